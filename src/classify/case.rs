@@ -1,8 +1,8 @@
 //! One update or replacement while it is being judged, and what each kind of evidence says of a leaf.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
 
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::Site;
@@ -16,7 +16,7 @@ pub(super) struct Case<'c, 'e> {
     pub(super) change: usize,
     pub(super) resource: &'e ResourceChange<'e>,
     pub(super) place: Option<&'c Place<'e>>,
-    pub(super) values: Values,
+    pub(super) values: &'c Values,
     /// The refresh's record, if it found the resource changed.
     pub(super) refresh: Option<&'e ResourceChange<'e>>,
     pub(super) last_applied: OnceCell<Option<Value>>,

@@ -1,7 +1,8 @@
 //! Root causes: one for each root, however many resources it reaches.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::{Cause, ChainLink, Finding, Judge, Root, Site};
 use crate::knowledge::Rule;
@@ -34,7 +35,7 @@ impl Causes {
     /// Drops the causes and sites that were considered and then overruled, and renumbers the rest.
     pub(super) fn into_used(self, findings: &mut [Finding]) -> Vec<Cause> {
         let mut unused: Vec<_> = self.list.into_iter().map(Some).collect();
-        let mut renumbered = HashMap::new();
+        let mut renumbered = HashMap::default();
         let mut used = Vec::new();
         for id in findings.iter_mut().flat_map(|finding| &mut finding.causes) {
             *id = *renumbered.entry(*id).or_insert_with(|| {

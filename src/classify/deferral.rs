@@ -1,8 +1,9 @@
 //! Why a data source is read only at apply, and which pending change is behind that.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::causes::{CauseKey, cause};
 use super::graph::{Place, Scope};

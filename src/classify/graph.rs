@@ -1,8 +1,9 @@
 //! Where each resource is: its module instance, and the block that declares it.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use crate::plan::address::{Address, Key, ModuleStep};
 use crate::plan::configuration::{ModuleConfig, ResourceConfig};
@@ -99,7 +100,7 @@ impl<'e> Graph<'e> {
             calls: RefCell::default(),
             changes: Vec::new(),
             lookups: Vec::new(),
-            instances: HashMap::new(),
+            instances: HashMap::default(),
         };
         for (change, resource) in plan.changes.iter().enumerate() {
             let remains =

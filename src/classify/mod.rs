@@ -16,10 +16,12 @@ mod resource;
 pub(crate) use finding::*;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::{OnceLock, mpsc};
 use std::thread;
+
+use foldhash::HashMap;
 
 use crate::baseline::{Arguments, Baseline};
 use crate::config::Config;
@@ -28,7 +30,7 @@ use crate::plan::{Plan, ResourceChange};
 use crate::report::redact::Secrets;
 use crate::source::Source;
 use crate::source::eval::Budget;
-use prepare::{Prepared, Preparer};
+use prepare::Preparer;
 
 const STEPS_FOR_ANY_PLAN: usize = 3_000_000;
 const STEPS_PER_RESOURCE: usize = 2_000;
@@ -57,14 +59,22 @@ pub(crate) fn triage(evidence: Evidence<'_>) -> Triage {
         (0..evidence.plan.changes.len()).filter(|at| evidence.plan.changes[*at].is_pending()).collect();
     let preparer = Preparer::new(evidence);
     let (sender, batches) = mpsc::sync_channel(BATCHES_AHEAD);
+    // Memory is freed fastest by the thread that allocated it, so judged batches go back.
+    let (give_back, spent) = mpsc::channel();
     let judge = thread::scope(|scope| {
-        let prepare =
-            move |batch: &[usize]| batch.iter().map(|change| (*change, preparer.prepare(*change))).collect::<Vec<_>>();
+        let prepare = move |batch: &[usize]| {
+            spent.try_iter().for_each(drop);
+            batch.iter().map(|change| (*change, preparer.prepare(*change))).collect::<Vec<_>>()
+        };
         let pending = &pending;
-        scope.spawn(move || pending.chunks(BATCH).try_for_each(|batch| sender.send(prepare(batch))).is_ok());
+        scope.spawn(move || pending.chunks(BATCH).try_for_each(move |batch| sender.send(prepare(batch))).is_ok());
         let judge = Judge::new(evidence);
-        for (change, prepared) in batches.into_iter().flatten() {
-            judge.finding_from(change, || prepared);
+        for mut batch in batches {
+            for (change, prepared) in &mut batch {
+                judge.remember(*change, || judge.judge(*change, prepared.as_mut()));
+            }
+            // The last few are freed here, once the other thread is done.
+            let _ = give_back.send(batch);
         }
         judge
     });
@@ -125,15 +135,15 @@ impl<'e> Judge<'e> {
 
     /// The finding for a pending change, or `None` if it depends on itself.
     fn finding(&self, change: usize) -> Option<Rc<Finding>> {
-        self.finding_from(change, || Preparer::new(self.evidence).prepare(change))
+        self.remember(change, || self.judge(change, Preparer::new(self.evidence).prepare(change).as_mut()))
     }
 
-    fn finding_from(&self, change: usize, prepared: impl FnOnce() -> Option<Prepared>) -> Option<Rc<Finding>> {
+    fn remember(&self, change: usize, judge: impl FnOnce() -> Finding) -> Option<Rc<Finding>> {
         if let Some(known) = self.findings.borrow().get(&change) {
             return known.clone();
         }
         self.findings.borrow_mut().insert(change, None);
-        let finding = Rc::new(self.judge(change, prepared()));
+        let finding = Rc::new(judge());
         self.findings.borrow_mut().insert(change, Some(Rc::clone(&finding)));
         Some(finding)
     }

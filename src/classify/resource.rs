@@ -12,7 +12,7 @@ use crate::plan::path::Mask;
 use crate::verdict::{Hazard, Verdict};
 
 impl<'e> Judge<'e> {
-    pub(super) fn judge(&self, change: usize, prepared: Option<Prepared>) -> Finding {
+    pub(super) fn judge(&self, change: usize, prepared: Option<&mut Prepared>) -> Finding {
         let resource = &self.plan.changes[change];
         let place = self.graph.place(change);
         let mut finding = Finding {
@@ -26,12 +26,13 @@ impl<'e> Judge<'e> {
             return finding;
         };
 
+        let leaves = std::mem::take(leaves);
         let (refresh, last_applied) = (self.refresh(resource), OnceCell::new());
         let case = Case { change, resource, place, values, refresh, last_applied, arguments: RefCell::default() };
 
         let (opinions, overall) = match resource.change.action {
             Action::Update | Action::Replace { .. } => {
-                let opinions = self.judge_leaves(&case, &leaves, &matches);
+                let opinions = self.judge_leaves(&case, &leaves, matches);
                 let overall = self.judge_whole(&case, &leaves, &opinions);
                 (opinions, overall)
             }
@@ -103,7 +104,7 @@ impl<'e> Judge<'e> {
     }
 
     fn changed_sensitivity(&self, case: &Case<'_, '_>, leaves: &[Leaf]) -> Option<Opinion> {
-        let Values { before, after, unknown, before_sensitive, after_sensitive, .. } = &case.values;
+        let Values { before, after, unknown, before_sensitive, after_sensitive, .. } = case.values;
         if self.plan.from_text || before_sensitive == after_sensitive {
             return None;
         }

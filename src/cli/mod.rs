@@ -4,6 +4,7 @@ mod args;
 mod fix;
 
 use std::io::{self, Write};
+use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
@@ -77,7 +78,8 @@ fn report(args: ReportArgs, config: &Config) -> Result<bool> {
         expected: Some(args.expect).filter(|names| !names.is_empty()),
         distrusted: Vec::new(),
     };
-    let mut report = run::triage(options, config)?.report;
+    // The process ends next, which frees a large report much faster.
+    let mut report = ManuallyDrop::new(run::triage(options, config)?.report);
     if args.no_values {
         report.drop_values();
     }

@@ -48,5 +48,5 @@ pub(crate) fn drop_nulls(value: &mut Value) {
     if let Value::Object(map) = value {
         map.retain(|_, child| !child.is_null());
     }
-    super::children(value).into_iter().for_each(drop_nulls);
+    super::children(value).for_each(drop_nulls);
 }

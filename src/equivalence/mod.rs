@@ -29,21 +29,27 @@ pub(crate) use policy::same_policy;
 use serde_json::Value;
 
 /// The elements of a list or the values of a map.
-pub(crate) fn children(value: &mut Value) -> Vec<&mut Value> {
-    match value {
-        Value::Array(items) => items.iter_mut().collect(),
-        Value::Object(map) => map.values_mut().collect(),
-        _ => Vec::new(),
-    }
+pub(crate) fn children(value: &mut Value) -> impl Iterator<Item = &mut Value> {
+    let (items, map) = match value {
+        Value::Array(items) => (&mut items[..], None),
+        Value::Object(map) => (&mut [][..], Some(map)),
+        _ => (&mut [][..], None),
+    };
+    items.iter_mut().chain(map.into_iter().flat_map(serde_json::Map::values_mut))
 }
 
 /// Everything in `value`, at any depth, that is neither list nor map.
 pub(crate) fn scalars(value: &mut Value) -> Vec<&mut Value> {
-    if value.is_array() || value.is_object() {
-        children(value).into_iter().flat_map(scalars).collect()
-    } else {
-        vec![value]
+    fn gather<'v>(value: &'v mut Value, found: &mut Vec<&'v mut Value>) {
+        if value.is_array() || value.is_object() {
+            children(value).for_each(|child| gather(child, found));
+        } else {
+            found.push(value);
+        }
     }
+    let mut found = Vec::new();
+    gather(value, &mut found);
+    found
 }
 
 /// A string, number or boolean as text.

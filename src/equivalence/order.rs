@@ -17,7 +17,7 @@ pub(crate) fn sort_set(value: &mut Value) {
 }
 
 pub(crate) fn sort_deep(value: &mut Value) {
-    super::children(value).into_iter().for_each(sort_deep);
+    super::children(value).for_each(sort_deep);
     sort(value);
 }
 
@@ -30,7 +30,7 @@ pub(crate) fn sort_by(value: &mut Value, key: &str) {
 
 /// A list of one against its element, at any depth.
 pub(crate) fn unwrap_singletons(value: &mut Value) {
-    super::children(value).into_iter().for_each(unwrap_singletons);
+    super::children(value).for_each(unwrap_singletons);
     if let Some([only]) = value.as_array_mut().map(Vec::as_mut_slice) {
         *value = only.take();
     }

@@ -1,8 +1,10 @@
 //! Groups a cause's sites by the block that declares them, which all of its instances share.
 
 use std::cell::{Cell, OnceCell};
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::{Fixer, Obstacle};
 use crate::classify::{Cause, Evidence, Finding, JudgedLeaf, Root};
@@ -32,7 +34,7 @@ impl Blocks {
         let changes = &evidence.plan.changes;
         let direct = causes.iter().filter(|it| !matches!(it.root, Root::DependsOn { .. } | Root::Pending { .. }));
         let types: HashSet<_> = direct.flat_map(|it| &it.sites).map(|it| &changes[it.change].resource_type).collect();
-        let (mut blocks, mut ids) = (Self::default(), HashMap::new());
+        let (mut blocks, mut ids) = (Self::default(), HashMap::default());
         for (change, resource) in changes.iter().enumerate().filter(|(_, it)| types.contains(&it.resource_type)) {
             let stays =
                 resource.mode == Mode::Managed && !matches!(resource.change.action, Action::Delete | Action::Forget);

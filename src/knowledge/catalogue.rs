@@ -1,15 +1,15 @@
 //! The rules of one run. Built-in rules are indexed by type at build time, and parsed only when a plan has that type.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, bail, ensure};
+use foldhash::HashMap;
 
 use super::pattern::{glob, selects};
 use super::rule::keep_strongest;
-use super::{Match, Rule, Subject};
+use super::{Match, Rule, Subject, TypedRule};
 use crate::config::Config;
 use crate::files::read_text;
 use crate::plan::leaves::{Leaf, Values};
@@ -19,7 +19,7 @@ const BUILT_IN: &[(&str, &[&str], &str)] = include!(concat!(env!("OUT_DIR"), "/r
 
 pub(crate) struct Knowledge {
     entries: Vec<Entry>,
-    by_type: Mutex<HashMap<String, Vec<Arc<Rule>>>>,
+    by_type: Mutex<HashMap<String, Arc<[TypedRule]>>>,
 }
 
 pub(super) struct Entry {
@@ -98,7 +98,7 @@ impl Knowledge {
     }
 
     /// The rules that could apply to a resource type. Those that name it come before those that match it by `*`.
-    pub(crate) fn rules_for(&self, resource_type: &str) -> Vec<Arc<Rule>> {
+    pub(crate) fn rules_for(&self, resource_type: &str) -> Arc<[TypedRule]> {
         let find = || {
             let breadth =
                 |entry: &Entry| entry.types.iter().filter(|t| glob(t, resource_type)).map(|t| t.contains('*')).min();
@@ -108,10 +108,11 @@ impl Knowledge {
                 entries.iter().filter_map(|(_, entry)| entry.rule().inspect_err(|e| tracing::warn!("{e:#}")).ok());
             let is_excepted =
                 |rule: &Rule| rule.types.iter().any(|t| glob(t, resource_type)) && !selects(&rule.types, resource_type);
-            rules.filter(|rule| !is_excepted(rule)).cloned().collect()
+            rules.filter(|rule| !is_excepted(rule)).map(|rule| TypedRule::new(rule, resource_type)).collect()
         };
         let mut by_type = self.by_type.lock().unwrap_or_else(PoisonError::into_inner);
-        by_type.entry(resource_type.to_owned()).or_insert_with(find).clone()
+        let known = by_type.get(resource_type).cloned();
+        known.unwrap_or_else(|| Arc::clone(by_type.entry(resource_type.to_owned()).or_insert_with(find)))
     }
 
     /// The strongest match for each of the subject's leaves.
@@ -135,9 +136,7 @@ impl Knowledge {
 
     fn explain_leaves(&self, subject: &Subject<'_>) -> Vec<Option<Match>> {
         let mut best = vec![None; subject.leaves.len()];
-        for rule in self.rules_for(subject.resource_type) {
-            keep_strongest(&mut best, rule.explain(subject));
-        }
+        self.rules_for(subject.resource_type).iter().for_each(|rule| rule.improve(&mut best, subject));
         best
     }
 }

@@ -22,7 +22,7 @@ pub(crate) fn explain_command(rule: Option<&str>, check: Option<&Path>, config: 
     if let Some(entry) = knowledge.entries().iter().find(|entry| entry.id == wanted) {
         return Ok(describe(entry.rule()?)?);
     }
-    let mut rules = knowledge.rules_for(wanted);
+    let mut rules: Vec<_> = knowledge.rules_for(wanted).iter().map(|typed| typed.rule.clone()).collect();
     if rules.is_empty() {
         let named = knowledge.entries().iter().filter(|entry| glob(wanted, &entry.id) || entry.id.contains(wanted));
         rules = named.map(|entry| entry.rule().cloned()).collect::<anyhow::Result<_>>()?;

@@ -24,7 +24,7 @@ pub(crate) struct Matcher {
     /// Further paths, by type.
     pub(super) on: BTreeMap<String, List<PathPattern>>,
     except: List<PathPattern>,
-    affects: List<VersionReq>,
+    pub(super) affects: List<VersionReq>,
     strength: Option<Strength>,
     before: Option<Condition>,
     after: Option<Condition>,
@@ -68,25 +68,22 @@ impl Matcher {
         self.compares() || self.before.is_some() || self.after.is_some() || !self.when.is_empty()
     }
 
-    /// The paths that it looks at on this resource.
-    pub(super) fn patterns(&self, rule: &Rule, subject: &Subject<'_>) -> Vec<&PathPattern> {
-        if !is_affected(&self.affects, subject.provider_version) {
-            return Vec::new();
-        }
+    /// The paths that it looks at on this type.
+    pub(super) fn patterns(&self, rule: &Rule, resource_type: &str) -> Vec<PathPattern> {
         let types = if self.types.is_empty() { &rule.types } else { &self.types };
-        let shared = (!self.paths.is_empty() && selects(types, subject.resource_type)).then_some(&self.paths);
-        let own = self.on.iter().filter(|(types, _)| glob(types, subject.resource_type)).map(|(_, paths)| paths);
-        shared.into_iter().chain(own).flat_map(|paths| paths.iter()).collect()
+        let shared = selects(types, resource_type).then_some(&self.paths);
+        let own = self.on.iter().filter(|(types, _)| glob(types, resource_type)).map(|(_, paths)| paths);
+        shared.into_iter().chain(own).flat_map(|paths| paths.iter()).cloned().collect()
     }
 
     /// How far it explains all that differs at `path`, and what was seen.
     pub(super) fn judge(&self, rule: &Rule, subject: &Subject<'_>, path: &AttrPath) -> Option<(Strength, String)> {
         let scope = Scope { subject, path, variables: &self.vars, assumed: Cell::new(false) };
+        if self.except.iter().any(|pattern| pattern.covers(path)) || !self.surroundings_hold(&scope) {
+            return None;
+        }
         let leaf = subject.values.leaf(path);
-        if self.except.iter().any(|pattern| pattern.covers(path))
-            || self.forces_replacement.is_some_and(|wanted| wanted != leaf.forces_replacement)
-            || !self.surroundings_hold(&scope)
-        {
+        if self.forces_replacement.is_some_and(|wanted| wanted != leaf.forces_replacement) {
             return None;
         }
         let at_most_suspected = self.strength().min(Strength::Suspected);

@@ -17,6 +17,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 mod traits;
+mod typed;
 
 use std::fmt;
 use std::sync::Arc;
@@ -28,6 +29,7 @@ pub(crate) use rule::*;
 use serde::Deserialize;
 pub(crate) use spelling::spelling_only;
 pub(crate) use traits::{Merged, Read, TRAITS};
+pub(crate) use typed::TypedRule;
 
 use crate::plan::leaves::{Leaf, Values};
 use crate::plan::path::AttrPath;

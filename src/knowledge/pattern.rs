@@ -7,6 +7,9 @@ use crate::plan::path::{AttrPath, Step};
 
 /// `*` stands for any text and `{a,b}` for either word. Nothing is compiled, so that an index of rules costs nothing.
 pub(crate) fn glob(pattern: &str, text: &str) -> bool {
+    if !pattern.starts_with(['*', '{']) && pattern.as_bytes().first() != text.as_bytes().first() {
+        return false;
+    }
     let Some(special) = pattern.bytes().position(|byte| byte == b'*' || byte == b'{') else { return pattern == text };
     let Some(text) = text.strip_prefix(&pattern[..special]) else { return false };
     let rest = &pattern[special + 1..];
@@ -43,9 +46,13 @@ enum Part {
 }
 
 impl Part {
+    fn accepts_key(&self, key: &str) -> bool {
+        matches!(self, Self::Key(pattern) if glob(pattern, key))
+    }
+
     fn accepts(&self, step: &Step) -> bool {
         match (self, step) {
-            (Self::Key(pattern), Step::Key(key)) => glob(pattern, key),
+            (_, Step::Key(key)) => self.accepts_key(key),
             (Self::Index(wanted), Step::Index(index)) => wanted == index,
             (Self::AnyIndex, Step::Index(_)) => true,
             _ => false,
@@ -118,20 +125,23 @@ impl PathPattern {
 
     /// The paths in `value` that match, each before those above it.
     pub(crate) fn find(&self, value: &Value) -> Vec<AttrPath> {
-        fn go(parts: &[Part], value: &Value, path: &AttrPath, found: &mut Vec<AttrPath>) {
+        fn go(parts: &[Part], value: &Value, path: &mut AttrPath, found: &mut Vec<AttrPath>) {
             let Some((part, rest)) = parts.split_first() else { return found.push(path.clone()) };
-            let keys = value.as_object().into_iter().flat_map(|map| map.keys().cloned().map(Step::Key));
-            for step in keys.chain((0..value.as_array().map_or(0, Vec::len)).map(Step::Index)) {
-                if *part == Part::AnyDepth || part.accepts(&step) {
-                    go(if *part == Part::AnyDepth { parts } else { rest }, step.get(value), &path.child(step), found);
-                }
+            let any = *part == Part::AnyDepth;
+            let entries = value.as_object().into_iter().flatten().filter(|(key, _)| any || part.accepts_key(key));
+            let items = value.as_array().into_iter().flatten().enumerate().map(|(at, item)| (Step::Index(at), item));
+            let entries = entries.map(|(key, child)| (Step::Key(key.clone()), child));
+            for (step, child) in entries.chain(items.filter(|(step, _)| any || part.accepts(step))) {
+                path.0.push(step);
+                go(if any { parts } else { rest }, child, path, found);
+                path.0.pop();
             }
-            if *part == Part::AnyDepth {
+            if any {
                 go(rest, value, path, found);
             }
         }
         let mut found = Vec::new();
-        go(&self.0, value, &AttrPath::default(), &mut found);
+        go(&self.0, value, &mut AttrPath::default(), &mut found);
         found
     }
 

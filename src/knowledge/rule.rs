@@ -1,15 +1,14 @@
 //! One known issue, as its TOML file states it.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Deserialize;
 
 use super::example::Example;
-use super::matcher::{Matcher, is_affected};
+use super::matcher::Matcher;
 use super::pattern::PathPattern;
 use super::syntax::List;
-use super::{Match, Relation, Subject};
+use super::{Match, Relation, Subject, TypedRule};
 use crate::equivalence::empty::Empty;
 use crate::plan::leaves::Leaf;
 use crate::plan::path::AttrPath;
@@ -78,35 +77,7 @@ impl Rule {
     /// This rule's strongest match for each of the subject's leaves.
     pub(crate) fn explain(self: &Arc<Self>, subject: &Subject<'_>) -> Vec<Option<Match>> {
         let mut best = vec![None; subject.leaves.len()];
-        if !is_affected(&self.affects, subject.provider_version) {
-            return best;
-        }
-        for matcher in &self.matchers {
-            let patterns = matcher.patterns(self, subject);
-            if patterns.is_empty() {
-                continue;
-            }
-            let mut judged = BTreeMap::new();
-            let mut judge = |leaf: &Leaf| {
-                let ancestors = (0..=leaf.path.0.len()).rev().map(|length| &leaf.path.0[..length]);
-                ancestors.filter(|steps| patterns.iter().any(|pattern| pattern.matches(steps))).find_map(|steps| {
-                    let path = AttrPath(steps.to_vec());
-                    let verdict = judged.entry(path.clone()).or_insert_with(|| matcher.judge(self, subject, &path));
-                    verdict.clone().map(|(strength, evidence)| Match {
-                        rule: Arc::clone(self),
-                        strength,
-                        path,
-                        evidence,
-                    })
-                })
-            };
-            let found: Vec<_> = subject.leaves.iter().map(&mut judge).collect();
-            let is_rest =
-                |(leaf, found): (&Leaf, &Option<Match>)| found.is_none() && !self.is_incidental(leaf, subject);
-            if !matcher.alone || !subject.leaves.iter().zip(&found).any(is_rest) {
-                keep_strongest(&mut best, found);
-            }
-        }
+        TypedRule::new(self, subject.resource_type).improve(&mut best, subject);
         best
     }
 }

@@ -29,9 +29,10 @@ pub(crate) fn spelling_only(leaf: &Leaf) -> Option<&'static str> {
         return None;
     }
     let keys = || leaf.path.0.iter().filter_map(|step| if let Step::Key(key) = step { Some(key) } else { None });
-    let has_word = |key: &String, words: &str| words.split(' ').any(|word| key.split('_').any(|part| part == word));
-    let is_verbatim = !leaf.sensitive.is_empty() || keys().any(|key| has_word(key, VERBATIM));
-    let is_ordered = keys().next_back().is_some_and(|key| has_word(key, ORDERED));
+    let has_word =
+        |key: &String, words: &str| key.split('_').any(|part| words.split_ascii_whitespace().any(|word| part == word));
+    let is_verbatim = || !leaf.sensitive.is_empty() || keys().any(|key| has_word(key, VERBATIM));
+    let is_ordered = || keys().next_back().is_some_and(|key| has_word(key, ORDERED));
     let (mut before, mut after) = (leaf.before.clone(), leaf.after.clone());
 
     // Both are pruned, whatever the first turns out to be.
@@ -48,19 +49,20 @@ pub(crate) fn spelling_only(leaf: &Leaf) -> Option<&'static str> {
         (Value::String(a), Value::String(b)) => {
             let is_version = keys().next_back().is_some_and(|key| has_word(key, "version"));
             let covered = (is_version && version::covers(a, b)).then_some("a more exact version");
-            document(a, b).or(covered).or_else(|| word(a, b).filter(|_| !is_verbatim))
+            document(a, b).or(covered).or_else(|| (!is_verbatim()).then(|| word(a, b))?)
         }
         (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
             let respelled = |old: &[Value], new: &[Value]| {
                 let ways = old.iter().zip(new).filter(|(a, b)| a != b).map(|(a, b)| word(a.as_str()?, b.as_str()?));
-                ways.collect::<Option<Vec<_>>>().filter(|ways| ways.is_empty() || !is_verbatim)
+                ways.collect::<Option<Vec<_>>>().filter(|ways| ways.is_empty() || !is_verbatim())
             };
             let sorted = |items: &[Value]| {
                 let mut items = items.to_vec();
                 items.sort_by_cached_key(|item| (item.to_string().to_ascii_lowercase(), item.to_string()));
                 items
             };
-            let ways = respelled(old, new).or_else(|| respelled(&sorted(old), &sorted(new)).filter(|_| !is_ordered))?;
+            let ways =
+                respelled(old, new).or_else(|| respelled(&sorted(old), &sorted(new)).filter(|_| !is_ordered()))?;
             Some(ways.first().unwrap_or(&"order"))
         }
         _ => None,

@@ -83,19 +83,25 @@ pub(super) fn sweep(value: &mut Value) {
         }
         _ => {}
     }
-    children(value).into_iter().for_each(sweep);
+    children(value).for_each(sweep);
 }
 
 impl Targets<'_> {
-    fn noting(&mut self, notes: &mut BTreeSet<&'static str>, step: impl FnOnce(&mut Self) -> &'static str) {
-        // A mark is set aside, so that no step reads it as text.
+    fn all(&self) -> impl Iterator<Item = &Value> {
+        self.before.iter().chain(&self.after).map(|value| &**value)
+    }
+
+    /// So that no step reads a mark as text.
+    fn set_marks_aside(&mut self) {
         self.before.retain(|value| !is_marked(value));
         self.after.retain(|value| !is_marked(value));
-        let snapshot =
-            |targets: &Self| targets.before.iter().chain(&targets.after).map(|v| (*v).clone()).collect::<Vec<_>>();
-        let earlier = snapshot(self);
+    }
+
+    fn noting(&mut self, notes: &mut BTreeSet<&'static str>, step: impl FnOnce(&mut Self) -> &'static str) {
+        self.set_marks_aside();
+        let earlier: Vec<_> = self.all().cloned().collect();
         let note = step(self);
-        if earlier != snapshot(self) {
+        if !self.all().eq(&earlier) {
             notes.insert(note);
         }
     }
@@ -109,7 +115,7 @@ impl Table {
             return;
         }
         // A `**` can find one value inside another, and those cannot be borrowed together: go level by level.
-        let depths = outer.before.iter().chain(&outer.after).flat_map(|root| at.find(root)).map(|path| path.0.len());
+        let depths = outer.all().flat_map(|root| at.find(root)).map(|path| path.0.len());
         for depth in depths.collect::<BTreeSet<_>>().into_iter().rev() {
             let [before, after] =
                 [(Side::Before, &mut outer.before), (Side::After, &mut outer.after)].map(|(side, roots)| {
@@ -124,36 +130,34 @@ impl Table {
         }
     }
 
+    /// Noting a change takes a copy, so only the operations that the table has are run.
     fn operate(&self, targets: &mut Targets<'_>, scope: &Scope<'_>, notes: &mut BTreeSet<&'static str>) {
-        targets.noting(notes, |targets| {
-            targets.each(|value| self.rename.iter().for_each(|(from, to)| rename(value, from, to)));
-            if let Some((expression, template)) = &self.rewrite
-                && let Some((regex, to)) =
-                    expression.compile(scope).zip(scope.fill(template, |text| text.replace('$', "$$")))
-            {
-                targets.respell(|text| Some(regex.replace_all(text, &to).into_owned()));
-            }
-            targets.respell(|text| scope.fill(self.alias.get(text)?, str::to_owned));
-            if let Some(separator) = &self.split {
-                targets.respell(|text| Some(text.split(separator).map(str::trim).collect::<Value>()));
-            }
-            if let Some(separator) = &self.join {
-                targets.each(|value| join(value, separator));
-            }
-            "another spelling of the same value"
-        });
-        targets.noting(notes, |targets| {
-            targets.each(|value| self.drop_defaults(value));
-            "default values"
-        });
-        targets.noting(notes, |Targets { before, after }| {
-            self.drop_one_sided(&self.added, before, after, scope);
-            "values that the service adds"
-        });
-        targets.noting(notes, |Targets { before, after }| {
-            self.drop_one_sided(&self.omitted, after, before, scope);
-            "values that the service leaves out"
-        });
+        let edits_text = self.rewrite.is_some() || self.split.is_some() || self.join.is_some();
+        if edits_text || !self.rename.is_empty() || !self.alias.is_empty() {
+            targets.noting(notes, |targets| {
+                self.respell(targets, scope);
+                "another spelling of the same value"
+            });
+        }
+        if !self.default.is_empty() || !self.default_from.is_empty() {
+            targets.noting(notes, |targets| {
+                targets.each(|value| self.drop_defaults(value));
+                "default values"
+            });
+        }
+        if !self.added.is_empty() {
+            targets.noting(notes, |Targets { before, after }| {
+                self.drop_one_sided(&self.added, before, after, scope);
+                "values that the service adds"
+            });
+        }
+        targets.set_marks_aside();
+        if !self.omitted.is_empty() {
+            targets.noting(notes, |Targets { before, after }| {
+                self.drop_one_sided(&self.omitted, after, before, scope);
+                "values that the service leaves out"
+            });
+        }
         targets.each(sweep);
         run(&self.apply, targets, scope, notes);
         if let Some(key) = &self.order_by {
@@ -161,6 +165,23 @@ impl Table {
                 targets.each(|value| order::sort_by(value, key));
                 "order"
             });
+        }
+    }
+
+    fn respell(&self, targets: &mut Targets<'_>, scope: &Scope<'_>) {
+        targets.each(|value| self.rename.iter().for_each(|(from, to)| rename(value, from, to)));
+        if let Some((expression, template)) = &self.rewrite
+            && let Some((regex, to)) =
+                expression.compile(scope).zip(scope.fill(template, |text| text.replace('$', "$$")))
+        {
+            targets.respell(|text| Some(regex.replace_all(text, &to).into_owned()));
+        }
+        targets.respell(|text| scope.fill(self.alias.get(text)?, str::to_owned));
+        if let Some(separator) = &self.split {
+            targets.respell(|text| Some(text.split(separator).map(str::trim).collect::<Value>()));
+        }
+        if let Some(separator) = &self.join {
+            targets.each(|value| join(value, separator));
         }
     }
 

@@ -19,7 +19,7 @@ pub(crate) struct Document<'a> {
     complete: Option<bool>,
     planned_values: Option<IgnoredAny>,
     #[serde(borrow)]
-    resource_changes: Option<Vec<ResourceChange<'a>>>,
+    pub(super) resource_changes: Option<Vec<ResourceChange<'a>>>,
     #[serde(borrow)]
     resource_drift: Option<Vec<ResourceChange<'a>>>,
     #[serde(borrow)]
@@ -27,7 +27,7 @@ pub(crate) struct Document<'a> {
     checks: Option<Vec<Check>>,
     variables: Option<BTreeMap<String, Variable>>,
     #[serde(borrow)]
-    prior_state: Option<State<'a>>,
+    pub(super) prior_state: Option<State<'a>>,
     #[serde(borrow)]
     configuration: Option<Configuration<'a>>,
 }
@@ -101,7 +101,7 @@ impl Check {
 }
 
 #[derive(Deserialize)]
-struct State<'a> {
+pub(super) struct State<'a> {
     #[serde(borrow)]
     values: Option<StateValues<'a>>,
 }

@@ -1,7 +1,5 @@
 //! Splits a change into the values that differ.
 
-use std::collections::BTreeSet;
-
 use serde_json::Value;
 
 use super::path::{AttrPath, Mask, Step};
@@ -60,10 +58,14 @@ impl Values {
 
     /// The leaf at `path`, whether or not it differs.
     pub(crate) fn leaf(&self, path: &AttrPath) -> Leaf {
+        self.leaf_between(path, path.get(&self.before), path.get(&self.after))
+    }
+
+    fn leaf_between(&self, path: &AttrPath, before: &Value, after: &Value) -> Leaf {
         Leaf {
             path: path.clone(),
-            before: path.get(&self.before).clone(),
-            after: path.get(&self.after).clone(),
+            before: before.clone(),
+            after: after.clone(),
             unknown: self.unknown.under(path),
             sensitive: self.before_sensitive.under(path).union(self.after_sensitive.under(path)),
             forces_replacement: self.replace_paths.iter().any(|forced| forced.overlaps(path)),
@@ -71,9 +73,6 @@ impl Values {
     }
 
     fn split(&self, path: &mut AttrPath, before: &Value, after: &Value, leaves: &mut Vec<Leaf>) {
-        if !self.unknown.touches(path) && before == after {
-            return;
-        }
         let found = leaves.len();
         for step in self.steps(path, before, after) {
             let (before, after) = (step.get(before), step.get(after));
@@ -81,37 +80,48 @@ impl Values {
             self.split(path, before, after, leaves);
             path.0.pop();
         }
-        if leaves.len() == found {
-            leaves.push(self.leaf(path));
+        if leaves.len() == found && (self.unknown.touches(path) || before != after) {
+            leaves.push(self.leaf_between(path, before, after));
         }
     }
 
     /// The children that may differ; none if the value is a leaf.
-    fn steps<'v>(&self, path: &AttrPath, before: &'v Value, after: &'v Value) -> Vec<Step> {
+    fn steps(&self, path: &AttrPath, before: &Value, after: &Value) -> Vec<Step> {
         // The keys of a sensitive map are as secret as its values.
         let secret = !path.0.is_empty() && (self.before_sensitive.covers(path) || self.after_sensitive.covers(path));
         if secret || self.unknown.covers(path) {
             return Vec::new();
         }
-        match (before, after) {
+        let unknown = self.unknown.0.iter().filter_map(|marked| marked.0.strip_prefix(&path.0[..])?.first());
+        let mut steps: Vec<_> = match (before, after) {
             (Value::Object(_) | Value::Null, Value::Object(_) | Value::Null) => {
-                let entries = |side: &'v Value| side.as_object().into_iter().flatten();
-                let changed = entries(before).filter(|(key, old)| **old != after[key]);
-                let added = entries(after).filter(|(key, new)| !new.is_null() && before.get(key).is_none());
-                let unknown = self.unknown.0.iter().filter(|marked| marked.starts_with(path));
-                let unknown = unknown.filter_map(|marked| match marked.0.get(path.0.len()) {
-                    Some(Step::Key(key)) => Some(key),
-                    _ => None,
-                });
-                let keys: BTreeSet<_> = changed.chain(added).map(|(key, _)| key).chain(unknown).collect();
-                keys.into_iter().cloned().map(Step::Key).collect()
+                let unknown = unknown.filter(|step| matches!(step, Step::Key(_)));
+                changed_keys(before, after).into_iter().cloned().map(Step::Key).chain(unknown.cloned()).collect()
             }
             (Value::Array(old), Value::Array(new)) if stay_in_place(old, new) => {
-                (0..old.len()).map(Step::Index).collect()
+                let unknown = unknown.filter(|step| matches!(step, Step::Index(at) if *at < old.len()));
+                (0..old.len()).filter(|at| old[*at] != new[*at]).map(Step::Index).chain(unknown.cloned()).collect()
             }
             _ => Vec::new(),
-        }
+        };
+        steps.sort();
+        steps.dedup();
+        steps
     }
+}
+
+/// Maps are sorted, so one pass pairs their entries. An absent entry is null.
+fn changed_keys<'v>(before: &'v Value, after: &'v Value) -> Vec<&'v String> {
+    let entries = |side: &'v Value| side.as_object().into_iter().flatten();
+    let (mut changed, mut later) = (Vec::new(), entries(after).peekable());
+    let if_set = |(key, value): (&'v String, &Value)| (!value.is_null()).then_some(key);
+    for (key, old) in entries(before) {
+        changed.extend(std::iter::from_fn(|| later.next_if(|(other, _)| *other < key)).filter_map(if_set));
+        let new = later.next_if(|(other, _)| *other == key).map_or(&Value::Null, |(_, new)| new);
+        changed.extend((old != new).then_some(key));
+    }
+    changed.extend(later.filter_map(if_set));
+    changed
 }
 
 /// Searching for moved elements is quadratic, so longer lists are paired by position.
@@ -127,16 +137,23 @@ fn stay_in_place(old: &[Value], new: &[Value]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use serde::Deserialize;
     use serde_json::json;
 
     fn paths(before: Value, after: Value, unknown: Value) -> Vec<String> {
-        let values = Values { before, after, unknown: Mask::from_json(&unknown), ..Values::default() };
+        let values = Values { before, after, unknown: Mask::deserialize(&unknown).unwrap(), ..Values::default() };
         values.leaves().iter().map(|leaf| leaf.path.to_string()).collect()
     }
 
     #[test]
     fn an_unknown_that_neither_side_lists_is_a_leaf() {
         assert_eq!(paths(json!({"a": 1}), json!({"a": 1}), json!({"tags": {"k": true}})), [r#"tags["k"]"#]);
+    }
+
+    #[test]
+    fn keys_that_only_one_side_has_are_leaves_unless_null() {
+        let (before, after) = (json!({"b": 1, "d": 1, "e": null, "f": 1}), json!({"a": 1, "c": null, "d": 1, "g": 1}));
+        assert_eq!(paths(before, after, json!({})), ["a", "b", "f", "g"]);
     }
 
     #[test]

@@ -69,7 +69,7 @@ impl Raw<'_> {
         if !self.text().contains("true") {
             return Mask::default();
         }
-        self.parse().map_or_else(|_| Mask::whole(), |marks| Mask::from_json(&marks))
+        serde_json::from_str(self.text()).unwrap_or_else(|_| Mask::whole())
     }
 }
 

@@ -94,26 +94,6 @@ impl Mask {
         Self(vec![AttrPath::default()])
     }
 
-    /// Reads Terraform's form: the value's own shape, with `true` where it is marked.
-    pub(crate) fn from_json(marks: &Value) -> Self {
-        fn walk(marks: &Value, path: &mut Vec<Step>, found: &mut Vec<AttrPath>) {
-            let mut descend = |step: Step, child: &Value| {
-                path.push(step);
-                walk(child, path, found);
-                path.pop();
-            };
-            match marks {
-                Value::Object(map) => map.iter().for_each(|(key, child)| descend(Step::Key(key.clone()), child)),
-                Value::Array(items) => items.iter().enumerate().for_each(|(i, child)| descend(Step::Index(i), child)),
-                Value::Bool(true) => found.push(AttrPath(path.clone())),
-                _ => {}
-            }
-        }
-        let mut found = Vec::new();
-        walk(marks, &mut Vec::new(), &mut found);
-        Self(found)
-    }
-
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -156,14 +136,16 @@ mod tests {
 
     #[test]
     fn paths_are_spelled_as_ignore_changes_takes_them() {
-        let mask = Mask::from_json(&json!({"auth": [{"tls": true}], "tags": {"a b": true, "Name": true}, "x": false}));
+        let mask =
+            Mask::deserialize(&json!({"auth": [{"tls": true}], "tags": {"a b": true, "Name": true}, "x": false}))
+                .unwrap();
         let spelled: Vec<_> = mask.0.iter().map(ToString::to_string).collect();
         assert_eq!(spelled, ["auth[0].tls", r#"tags["Name"]"#, r#"tags["a b"]"#]);
     }
 
     #[test]
     fn a_mark_covers_everything_below_it() {
-        let mask = Mask::from_json(&json!({"a": true, "b": {"c": true}}));
+        let mask = Mask::deserialize(&json!({"a": true, "b": {"c": true}})).unwrap();
         assert!(mask.under(&AttrPath::attribute("a").child(Step::Index(3))).is_whole());
         assert_eq!(mask.under(&AttrPath::attribute("b")), Mask(vec![AttrPath::attribute("c")]));
         assert!(!mask.covers(&AttrPath::attribute("b")));

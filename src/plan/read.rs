@@ -8,9 +8,10 @@ use serde::de::IgnoredAny;
 use serde_json::error::Category;
 
 use super::json::Document;
-use super::{Plan, log, text};
+use super::{Plan, log, parallel, text};
 use crate::files;
 
+const WORTH_THREADS: usize = 1 << 20;
 const HOW_TO_PLAN: &str = "run `terraform plan -out=tfplan`, then `terraform show -json tfplan > plan.json`";
 
 /// JSON that gets passed by mistake, by a key that only it has.
@@ -31,6 +32,12 @@ pub(crate) enum Content<'a> {
     Report(&'a str),
 }
 
+impl<'a> Content<'a> {
+    fn plan(unit: Option<&str>, plan: Plan<'a>) -> Self {
+        Self::Plan { unit: unit.map(str::to_owned), plan: Box::new(plan) }
+    }
+}
+
 pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     ensure!(
         !bytes.starts_with(b"PK\x03\x04"),
@@ -45,7 +52,14 @@ pub(crate) fn contents(file: &str) -> Result<Vec<Content<'_>>> {
     let (mut contents, mut log, mut rest) = (Vec::new(), Vec::new(), file);
     while let Some((start, unit)) = log::next_json(rest) {
         log.push(&rest[..start]);
-        let (content, length) = document(&rest[start..], unit)?;
+        let json = &rest[start..];
+        // Only once, since a search that finds nothing runs to the end of the file.
+        let in_parallel = (contents.is_empty() && json.len() >= WORTH_THREADS).then(|| parallel::document(json));
+        let (content, length) = match in_parallel.flatten().and_then(|(read, length)| Some((read.into_plan()?, length)))
+        {
+            Some((plan, length)) => (Content::plan(unit, plan), length),
+            None => document(json, unit)?,
+        };
         contents.push(content);
         rest = &rest[start + length..];
     }
@@ -64,9 +78,7 @@ pub(crate) fn contents(file: &str) -> Result<Vec<Content<'_>>> {
 fn document<'a>(json: &'a str, unit: Option<&str>) -> Result<(Content<'a>, usize)> {
     let mut stream = serde_json::Deserializer::from_str(json).into_iter::<Document<'a>>();
     let misshapen = match stream.next().transpose().map(|document| document.and_then(Document::into_plan)) {
-        Ok(Some(plan)) => {
-            return Ok((Content::Plan { unit: unit.map(str::to_owned), plan: Box::new(plan) }, stream.byte_offset()));
-        }
+        Ok(Some(plan)) => return Ok((Content::plan(unit, plan), stream.byte_offset())),
         Ok(None) => None,
         Err(error) if error.classify() == Category::Data => Some(error),
         Err(error) => return Err(malformed(&error)),

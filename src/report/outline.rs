@@ -1,8 +1,9 @@
 //! What a report says, in order, for any format to lay out.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::hash::Hash;
 
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::entry::{Blamed, Entry, Group, Member, Row};
@@ -61,7 +62,7 @@ pub(super) fn sections(report: &Report) -> Vec<Section<'_>> {
     let entries = |members: &[_], verdict| changes(report, members, verdict);
     let mut causes = blame(report, &members);
     let mut noise = |verdict| {
-        let blamed = causes.extract_if(.., |blamed| blamed.verdict() == verdict).map(Entry::Cause);
+        let blamed = causes.extract_if(.., |blamed| blamed.verdict == verdict).map(Entry::Cause);
         blamed.chain(entries(&members, verdict)).collect()
     };
     let lines = |phrases: Vec<Phrase>| phrases.into_iter().map(Entry::Line).collect();
@@ -107,7 +108,7 @@ pub(super) fn unchanged(report: &Report) -> Option<Phrase> {
 
 /// Groups items by key, in the order in which the keys first appear.
 pub(super) fn gather<K: Hash + Eq, T>(items: impl IntoIterator<Item = (K, T)>) -> Vec<Vec<T>> {
-    let (mut positions, mut groups) = (HashMap::new(), Vec::new());
+    let (mut positions, mut groups) = (HashMap::default(), Vec::new());
     for (key, item) in items {
         let at = *positions.entry(key).or_insert(groups.len());
         groups.resize_with(groups.len().max(at + 1), Vec::new);
@@ -118,19 +119,20 @@ pub(super) fn gather<K: Hash + Eq, T>(items: impl IntoIterator<Item = (K, T)>) -
 
 /// Each cause with its resources: hazardous causes first, then the largest.
 fn blame<'r>(report: &'r Report, members: &[Member<'r>]) -> Vec<Blamed<'r>> {
-    let blank = |cause| Blamed { cause, members: Vec::new(), dangers: BTreeSet::new() };
-    let mut causes: Vec<_> = report.causes.iter().map(blank).collect();
+    let mut causes: Vec<_> = report.causes.iter().map(|cause| (cause, Vec::new(), BTreeSet::new())).collect();
     for &member @ Member { resource, .. } in members {
         for at in resource.causes.iter().filter_map(|id| cause_index(id)) {
-            let Some(blamed) = causes.get_mut(at) else { continue };
-            blamed.members.push(member);
-            blamed.dangers.extend(resource.dangers_from(blamed.cause));
-            if resource.is_hazardous() && report.culprit(resource).is_some_and(|it| it.id == blamed.cause.id) {
-                blamed.dangers.extend(resource.dangers());
+            let Some((cause, members, dangers)) = causes.get_mut(at) else { continue };
+            members.push(member);
+            dangers.extend(resource.dangers_from(cause));
+            if resource.is_hazardous() && report.culprit(resource).is_some_and(|it| it.id == cause.id) {
+                dangers.extend(resource.dangers());
             }
         }
     }
-    causes.retain(|blamed| !blamed.members.is_empty());
+    causes.retain(|(_, members, _)| !members.is_empty());
+    let mut causes: Vec<_> =
+        causes.into_iter().map(|(cause, members, dangers)| Blamed::new(cause, members, dangers)).collect();
     causes.sort_by_cached_key(|blamed| (blamed.dangers.is_empty(), std::cmp::Reverse(blamed.members.len())));
     causes
 }

@@ -5,14 +5,14 @@ use sha1::{Digest, Sha1};
 
 use crate::classify::Judge;
 use crate::classify::case::{Case, Opinion};
-use crate::knowledge::Chain;
+use crate::knowledge::{Chain, TypedRule};
 use crate::plan::leaves::Leaf;
 use crate::source::eval::Mark;
 use crate::verdict::Verdict;
 
 impl<'e> Judge<'e> {
     pub(super) fn by_certificates(&self, case: &Case<'_, 'e>, leaf: &Leaf) -> Option<Opinion> {
-        self.evidence.knowledge.rules_for(&case.resource.resource_type).iter().find_map(|rule| {
+        self.evidence.knowledge.rules_for(&case.resource.resource_type).iter().find_map(|TypedRule { rule, .. }| {
             let (verdict, is_hazardous, evidence) = match (&rule.relation.chain, &rule.relation.hashed_pem) {
                 (Some(chain), _) if chain.attribute == leaf.path.root() => self.fetched_chain(leaf, chain)?,
                 (_, Some(attributes)) if attributes.iter().any(|name| name == leaf.path.root()) => {

@@ -1,9 +1,9 @@
 //! What the values alone suggest where no expression can be followed. A guess is never more than a suspicion.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 use regex::Regex;
 
@@ -99,7 +99,7 @@ impl<'e> Judge<'e> {
             return None;
         }
         let reads = self.guesses.reads.get_or_init(|| {
-            let mut reads = HashMap::<usize, Vec<usize>>::new();
+            let mut reads = HashMap::<usize, Vec<usize>>::default();
             for (change, place) in
                 self.graph.placed().filter(|(change, _)| self.plan.changes[*change].mode == Mode::Data)
             {
@@ -117,7 +117,7 @@ impl<'e> Judge<'e> {
 
     pub(super) fn replaced_in(&self, scope: &Scope<'_>) -> &[usize] {
         let replaced = self.guesses.replaced.get_or_init(|| {
-            let mut replaced = HashMap::<usize, Vec<usize>>::new();
+            let mut replaced = HashMap::<usize, Vec<usize>>::default();
             for (change, place) in
                 self.graph.placed().filter(|(change, _)| self.plan.changes[*change].change.action.is_replace())
             {

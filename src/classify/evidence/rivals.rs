@@ -1,10 +1,11 @@
 //! Fights: another resource in the plan writes to the same thing.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::drift::loosely;
@@ -12,7 +13,7 @@ use crate::classify::case::{Case, Opinion};
 use crate::classify::{Judge, Site};
 use crate::equivalence::empty::is_empty;
 use crate::equivalence::same_policy;
-use crate::knowledge::{Owns, Rival, Rule, at};
+use crate::knowledge::{Owns, Rival, Rule, TypedRule, at};
 use crate::plan::leaves::Leaf;
 use crate::plan::path::{AttrPath, Step};
 use crate::plan::{Action, Mode};
@@ -38,7 +39,7 @@ struct Claim<'r> {
 impl<'e> Judge<'e> {
     /// The leaf undoes what another resource wrote.
     pub(super) fn contested(&self, case: &Case<'_, 'e>, leaf: &Leaf) -> Option<Opinion> {
-        self.evidence.knowledge.rules_for(&case.resource.resource_type).iter().find_map(|rule| {
+        self.evidence.knowledge.rules_for(&case.resource.resource_type).iter().find_map(|TypedRule { rule, .. }| {
             let rivals = rule.relation.rivals.iter().filter(|rival| leaf.path.starts_with(&path_of(&rival.attribute)));
             let claims: Vec<_> = rivals.flat_map(|rival| self.claims(case, rival)).collect();
             self.weigh(case, leaf, rule, &claims)
@@ -55,7 +56,7 @@ impl<'e> Judge<'e> {
     /// The resources of a type that exist and stay, and whose `attribute` may name `target`.
     fn standing(&self, kind: &str, attribute: &str, target: &Value) -> Vec<(usize, Rc<Value>)> {
         let build = || {
-            let (mut index, mut seen) = (Index::new(), HashSet::new());
+            let (mut index, mut seen) = (Index::default(), HashSet::default());
             for (change, resource) in self.plan.changes.iter().enumerate() {
                 let stays =
                     resource.mode == Mode::Managed && matches!(resource.change.action, Action::NoOp | Action::Update);
@@ -141,7 +142,7 @@ impl<'e> Judge<'e> {
             self.rivals.types.get_or_init(|| self.plan.changes.iter().map(|it| it.resource_type.to_string()).collect());
         let own = &case.values.after;
         types.iter().find_map(|kind| {
-            self.evidence.knowledge.rules_for(kind).iter().find_map(|rule| {
+            self.evidence.knowledge.rules_for(kind).iter().find_map(|TypedRule { rule, .. }| {
                 let is_mine = |rival: &&Rival| {
                     rival.owns != Owns::Anything && rival.types.iter().any(|it| *it == case.resource.resource_type)
                 };

@@ -1,7 +1,6 @@
 //! What AWS's account, partition, region and service principal look-ups will return.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde::Deserialize;
 
 use crate::classify::Judge;
@@ -19,7 +18,7 @@ impl Judge<'_> {
     /// The account that a provider has just refreshed its resources in, if their ARNs all agree.
     fn account(&self, read: usize) -> Option<&Account> {
         let accounts = self.predictions.accounts.get_or_init(|| {
-            let mut accounts = HashMap::<String, Option<Account>>::new();
+            let mut accounts = HashMap::<String, Option<Account>>::default();
             for (change, place) in self.graph.placed() {
                 let resource = &self.plan.changes[change];
                 let witness = account_in(resource.change.before.text()).filter(|_| resource.mode == Mode::Managed);

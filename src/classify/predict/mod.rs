@@ -7,8 +7,8 @@ mod providers;
 mod references;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
 
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::Judge;
@@ -33,11 +33,11 @@ impl<'e> Judge<'e> {
         let name = path.root();
         let known = case.arguments.borrow().get(name).cloned();
         let argument = known.unwrap_or_else(|| {
-            let evaluated = self.argument(case.change, &case.values, name);
+            let evaluated = self.argument(case.change, case.values, name);
             case.arguments.borrow_mut().insert(name.to_owned(), evaluated.clone());
             evaluated
         });
-        Some(part(argument?, &case.values, path)).filter(|value| !matches!(value.data, Data::Unset))
+        Some(part(argument?, case.values, path)).filter(|value| !matches!(value.data, Data::Unset))
     }
 
     fn argument(&self, change: usize, values: &Values, name: &str) -> Option<Val> {

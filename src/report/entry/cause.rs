@@ -20,6 +20,10 @@ pub(crate) struct Blamed<'r> {
     pub(crate) cause: &'r Cause,
     pub(crate) members: Vec<Member<'r>>,
     pub(crate) dangers: BTreeSet<Hazard>,
+    /// The most serious kind of noise that it makes.
+    pub(crate) verdict: Verdict,
+    /// The members whose diffs read alike, those that most need reading first.
+    groups: Vec<Group<'r>>,
 }
 
 #[derive(Serialize)]
@@ -58,14 +62,24 @@ pub(crate) struct FixView {
 }
 
 impl<'r> Blamed<'r> {
+    pub(crate) fn new(cause: &'r Cause, members: Vec<Member<'r>>, dangers: BTreeSet<Hazard>) -> Self {
+        let blamed = Self { cause, members, dangers, verdict: Verdict::Suspected, groups: Vec::new() };
+        let verdict = blamed.members.iter().map(|member| blamed.verdict_on(member.resource)).max();
+        let mut groups =
+            Group::all(blamed.members.iter().copied(), |attribute, resource| blamed.explains(attribute, resource));
+        groups.sort_by_key(|group| {
+            (!is_suspected(group), !blamed.has_diff(group), group.first().verdict, Reverse(group.0.len()))
+        });
+        Self { verdict: verdict.unwrap_or(blamed.verdict), groups, ..blamed }
+    }
+
+    fn has_diff(&self, group: &Group<'r>) -> bool {
+        self.attributes(group.first()).next().is_some() || !group.first().notes.is_empty()
+    }
+
     fn verdict_on(&self, resource: &Resource) -> Verdict {
         let own = || self.attributes(resource).filter_map(|attribute| attribute.verdict).max();
         if resource.verdict.is_noise() { resource.verdict } else { own().unwrap_or_default().min(Verdict::Suspected) }
-    }
-
-    /// The most serious kind of noise that it makes.
-    pub(crate) fn verdict(&self) -> Verdict {
-        self.members.iter().map(|member| self.verdict_on(member.resource)).max().unwrap_or(Verdict::Suspected)
     }
 
     fn explains(&self, attribute: &Attribute, resource: &Resource) -> bool {
@@ -124,22 +138,14 @@ impl<'r> Blamed<'r> {
 
     /// Suspected diffs need reading, so all that fit are shown; the rest are sampled.
     fn samples(&self, room: &mut Room) -> Vec<Sample> {
-        let mut groups =
-            Group::all(self.members.iter().copied(), |attribute, resource| self.explains(attribute, resource));
-        let has_diff =
-            |group: &Group<'r>| self.attributes(group.first()).next().is_some() || !group.first().notes.is_empty();
-        let is_suspected = |group: &Group<'r>| group.first().verdict == Verdict::Suspected;
-        groups.sort_by_key(|group| {
-            (!is_suspected(group), !has_diff(group), group.first().verdict, Reverse(group.0.len()))
-        });
-        let sampled = groups.iter().filter(|group| has_diff(group)).count().clamp(1, SAMPLE_GROUPS);
-        let shown = room.fit(groups.iter().filter(|group| is_suspected(group)).count(), 8).max(sampled);
-        let rest: Vec<_> = groups.drain(shown..).flat_map(|group| group.0).collect();
-        let usual = self.verdict();
+        let sampled = self.groups.iter().filter(|group| self.has_diff(group)).count().clamp(1, SAMPLE_GROUPS);
+        let shown = room.fit(self.groups.iter().filter(|group| is_suspected(group)).count(), 8).max(sampled);
+        let (groups, rest) = self.groups.split_at(shown);
+        let rest: Vec<_> = rest.iter().flat_map(|group| &group.0).copied().collect();
         let samples = groups.iter().map(|group| {
             let resource = group.first();
             let standing = match resource.verdict {
-                verdict if verdict == usual => String::new(),
+                verdict if verdict == self.verdict => String::new(),
                 Verdict::Real => ", beside a real change".to_owned(),
                 verdict => format!(", {}", wording::verdict(verdict)),
             };
@@ -162,6 +168,10 @@ impl<'r> Blamed<'r> {
         }
         samples
     }
+}
+
+fn is_suspected(group: &Group<'_>) -> bool {
+    group.first().verdict == Verdict::Suspected
 }
 
 fn fix_view(rank: usize, fix: &Fix, room: &mut Room) -> FixView {

@@ -1,10 +1,9 @@
 //! Finds the unmarked copies of values that are known to be secret.
 
-use std::collections::HashSet;
-
 use aho_corasick::AhoCorasick;
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::patterns::{self, Span};

@@ -1,8 +1,9 @@
 //! Gathers every value that a plan says is secret.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -106,7 +107,7 @@ impl<'p> Marked<'p> {
 /// Parses only the attributes that hold a mark.
 fn marked_values<'m>(values: &Raw<'_>, mask: &'m Mask) -> Vec<(&'m AttrPath, Value)> {
     let attributes = serde_json::from_str::<BTreeMap<Cow<'_, str>, &RawValue>>(values.text()).unwrap_or_default();
-    let mut parsed = HashMap::new();
+    let mut parsed = HashMap::default();
     let found = mask.0.iter().filter_map(|path| {
         let (text, inside) = match path.0.split_first() {
             Some((Step::Key(name), inside)) => (attributes.get(name.as_str())?.get(), inside),

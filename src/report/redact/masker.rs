@@ -1,7 +1,6 @@
 //! Masks the secrets in a value.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use serde_json::{Map, Value};
 
 use super::patterns::{self, Span};
@@ -24,7 +23,7 @@ impl<'s> Masker<'s> {
     pub(crate) fn new(secrets: &'s Secrets, path: &AttrPath, paired: bool) -> Self {
         let keys = path.0.iter().filter_map(|step| if let Step::Key(key) = step { Some(key) } else { None });
         let named = keys.fold(false, |named, key| paired && names::is_payload(key) || names::guards(key, named));
-        Self { secrets, named, old: HashSet::new(), is_old: true }
+        Self { secrets, named, old: HashSet::default(), is_old: true }
     }
 
     pub(super) fn hid_something(&self) -> bool {

@@ -9,8 +9,8 @@ mod patterns;
 mod tests;
 
 use std::cell::LazyCell;
-use std::collections::HashMap;
 
+use foldhash::HashMap;
 use regex::Regex;
 use serde_json::{Map, Value};
 

@@ -1,5 +1,8 @@
 //! What a name says about the value that goes by it.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
 use serde_json::{Map, Value};
 
 use crate::plan::path::{AttrPath, Mask};
@@ -215,8 +218,11 @@ pub(crate) fn payloads_of(resource_type: &str) -> Mask {
         "value",
         "values",
     ];
-    let keeps_secret = KEEPERS.iter().any(|keeper| resource_type.contains(keeper));
-    let is_payload = |name: &&&str| keeps_secret && (**name != "key" || resource_type.contains("api_key"));
+    static KEEPS_SECRET: LazyLock<AhoCorasick> = LazyLock::new(|| super::patterns::finder(KEEPERS, false));
+    if !KEEPS_SECRET.is_match(resource_type) {
+        return Mask::default();
+    }
+    let is_payload = |name: &&&str| **name != "key" || resource_type.contains("api_key");
     Mask(PAYLOADS.iter().filter(is_payload).map(|name| AttrPath::attribute(name)).collect())
 }
 

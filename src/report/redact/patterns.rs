@@ -10,7 +10,7 @@ use super::{Scope, names};
 
 pub(super) type Span = Range<usize>;
 
-fn finder(needles: &[&str], any_case: bool) -> AhoCorasick {
+pub(super) fn finder(needles: &[&str], any_case: bool) -> AhoCorasick {
     let mut builder = AhoCorasick::builder();
     builder.ascii_case_insensitive(any_case).kind(Some(AhoCorasickKind::DFA)).build(needles).expect("a short list")
 }

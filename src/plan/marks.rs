@@ -1,0 +1,111 @@
+//! Reads Terraform's form of a mask: the value's own shape, with `true` where it is marked.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use super::path::{AttrPath, Mask, Step};
+
+impl<'de> Deserialize<'de> for Mask {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut walk = Walk::default();
+        (&mut walk).deserialize(deserializer)?;
+        walk.marked.sort();
+        Ok(Self(walk.marked))
+    }
+}
+
+/// Most of the shape is unmarked, so only the paths that end in `true` are copied out.
+#[derive(Default)]
+struct Walk<'de> {
+    path: Vec<BorrowedStep<'de>>,
+    marked: Vec<AttrPath>,
+}
+
+enum BorrowedStep<'de> {
+    Key(Key<'de>),
+    Index(usize),
+}
+
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'de> DeserializeSeed<'de> for &mut Walk<'de> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Walk<'de> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("marks")
+    }
+
+    fn visit_unit<E>(self) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_str<E>(self, _: &str) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_u64<E>(self, _: u64) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_bool<E>(self, is_marked: bool) -> Result<(), E> {
+        let steps = self.path.iter().map(|step| match step {
+            BorrowedStep::Key(key) => Step::Key(key.0.to_string()),
+            BorrowedStep::Index(index) => Step::Index(*index),
+        });
+        self.marked.extend(is_marked.then(|| AttrPath(steps.collect())));
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        for index in 0.. {
+            self.path.push(BorrowedStep::Index(index));
+            let item = items.next_element_seed(&mut *self)?;
+            self.path.pop();
+            if item.is_none() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+        while let Some(key) = entries.next_key()? {
+            self.path.push(BorrowedStep::Key(key));
+            entries.next_value_seed(&mut *self)?;
+            self.path.pop();
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::plan::Raw;
+
+    fn marked(json: &str) -> Vec<String> {
+        serde_json::from_str::<Raw<'_>>(json).unwrap().mask().0.iter().map(ToString::to_string).collect()
+    }
+
+    #[test]
+    fn paths_come_sorted_and_unescaped() {
+        let marks = r#"{"z": [false, null, {"k": true}], "tags": {"a\u003cb": true}, "m": {}, "n": 1, "s": "true"}"#;
+        assert_eq!(marked(marks), [r#"tags["a<b"]"#, "z[2].k"]);
+    }
+
+    #[test]
+    fn marks_that_cannot_be_read_mark_everything() {
+        assert_eq!(marked(&format!("{}true{}", "[".repeat(200), "]".repeat(200))), [""]);
+    }
+}

@@ -1,0 +1,176 @@
+//! Reads the two largest members of a JSON plan on threads of their own, while the rest is read.
+//!
+//! Each thread guesses where its member starts, by searching for the name. Its result counts only if the walk through
+//! the plan arrives at that very place, so a wrong guess costs time and changes nothing.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::thread::{self, Scope, ScopedJoinHandle};
+
+use serde::Deserialize;
+use serde::de::value::{MapAccessDeserializer, StrDeserializer, UnitDeserializer};
+use serde::de::{DeserializeSeed, Error as _, IgnoredAny, MapAccess};
+use serde_json::{Deserializer, Error};
+
+use super::json::Document;
+
+/// The document that `json` starts with, and its length. `None` leaves it to the plain reader, and its messages.
+pub(super) fn document(json: &str) -> Option<(Document<'_>, usize)> {
+    thread::scope(|scope| {
+        let mut changes = Ahead::start(scope, json, "resource_changes");
+        let mut state = Ahead::start(scope, json, "prior_state");
+        let mut members = Members {
+            json,
+            at: 0,
+            name: String::new(),
+            read_ahead: |name: &str| changes.finish(name).or_else(|| state.finish(name)),
+        };
+        let mut document = Document::deserialize(MapAccessDeserializer::new(&mut members)).ok()?;
+        let length = members.at;
+        document.resource_changes = changes.value.or(document.resource_changes);
+        document.prior_state = state.value.or(document.prior_state);
+        Some((document, length))
+    })
+}
+
+/// The value that starts at `start`, and where it ends.
+fn value_at<'a, S: DeserializeSeed<'a>>(json: &'a str, start: usize, seed: S) -> Result<(S::Value, usize), Error> {
+    let mut reader = Deserializer::from_str(&json[start..]);
+    let value = seed.deserialize(&mut reader)?;
+    Ok((value, start + reader.into_iter::<IgnoredAny>().byte_offset()))
+}
+
+type Guess<T> = Option<(T, Range<usize>)>;
+
+/// One member, being read on another thread.
+struct Ahead<'s, T> {
+    name: &'static str,
+    thread: Option<ScopedJoinHandle<'s, Guess<T>>>,
+    value: Option<T>,
+}
+
+impl<'s, T: Send + 's> Ahead<'s, T> {
+    fn start<'a: 's>(scope: &'s Scope<'s, '_>, json: &'a str, name: &'static str) -> Self
+    where
+        T: Deserialize<'a>,
+    {
+        let guess = move || {
+            let label = format!("\"{name}\":");
+            let start = memchr::memmem::find(json.as_bytes(), label.as_bytes())? + label.len();
+            value_at(json, start, PhantomData).ok().map(|(value, end)| (value, start..end))
+        };
+        Self { name, thread: Some(scope.spawn(guess)), value: None }
+    }
+
+    /// If this is the member named, waits for it and says where it was read from.
+    fn finish(&mut self, name: &str) -> Option<Range<usize>> {
+        let (value, span) = self.thread.take_if(|_| name == self.name)?.join().ok()??;
+        self.value = Some(value);
+        Some(span)
+    }
+}
+
+/// Walks through an object's members, and gives null for those that were read ahead.
+struct Members<'a, F> {
+    json: &'a str,
+    at: usize,
+    name: String,
+    read_ahead: F,
+}
+
+impl<F> Members<'_, F> {
+    fn skip(&mut self, mark: char) -> bool {
+        let rest = self.json[self.at..].trim_start_matches([' ', '\t', '\r', '\n']).strip_prefix(mark);
+        rest.inspect(|rest| self.at = self.json.len() - rest.len()).is_some()
+    }
+
+    fn expect(&mut self, mark: char) -> Result<(), Error> {
+        self.skip(mark).then_some(()).ok_or_else(|| Error::custom("not an object"))
+    }
+}
+
+impl<'a, F: FnMut(&str) -> Option<Range<usize>>> MapAccess<'a> for Members<'a, F> {
+    type Error = Error;
+
+    fn next_key_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
+        if self.at > 0 && self.skip('}') {
+            return Ok(None);
+        }
+        self.expect(if self.at == 0 { '{' } else { ',' })?;
+        (self.name, self.at) = value_at(self.json, self.at, PhantomData)?;
+        seed.deserialize(StrDeserializer::new(&self.name)).map(Some)
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value, Error> {
+        self.expect(':')?;
+        let (value, end) = match (self.read_ahead)(&self.name) {
+            Some(span) if span.start == self.at => (seed.deserialize(UnitDeserializer::<Error>::new())?, span.end),
+            Some(_) => return Err(Error::custom("a wrong guess")),
+            None => value_at(self.json, self.at, seed)?,
+        };
+        self.at = end;
+        Ok(value)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const CHANGES: &str = r#""resource_changes": [{"address": "a.b", "change": {"actions": ["delete"]}}]"#;
+    const STATE: &str =
+        r#""prior_state":{"values":{"root_module":{"resources":[{"address":"data.a.b","mode":"data"}]}}}"#;
+
+    fn described((document, length): (Document<'_>, usize)) -> String {
+        format!("{:?} {length}", document.into_plan())
+    }
+
+    fn plainly(json: &str) -> Option<String> {
+        value_at(json, 0, PhantomData).ok().map(described)
+    }
+
+    #[test]
+    fn it_reads_what_the_plain_reader_does() {
+        let plan = include_str!("../../tests/fixtures/cases/mixed-release/plan.json");
+        let pretty = format!("{:#}", serde_json::from_str::<serde_json::Value>(plan).unwrap());
+        let followed = format!(r#"{{"errored": false}} {{{CHANGES}, {STATE}}}"#);
+        for json in [plan, &pretty, &followed, &format!("{{{STATE} ,\r\n{CHANGES}}} and more")] {
+            assert_eq!(described(document(json).unwrap()), plainly(json).unwrap());
+        }
+    }
+
+    #[test]
+    fn a_value_with_a_members_name_never_stands_in_for_it() {
+        let json = format!(r#"{{"variables": {{"v": {{"value": {{"resource_changes": []}}}}}}, {CHANGES}}}"#);
+        assert!(document(&json).is_none());
+        assert!(plainly(&json).unwrap().contains("Delete"));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn it_never_disagrees_with_the_plain_reader(
+            members in prop::collection::vec(
+                (
+                    prop::sample::select(vec![",", ",", ",", ",", "", ",,", "}", "\u{a0},"]),
+                    prop::sample::select(vec![
+                        CHANGES, STATE, r#""resource_changes":[]"#, r#""resource_changes" :[]"#, r#""errored":true"#,
+                        r#""prior_state":null"#, r#""x":{"resource_changes":[]}"#, r#""x\"resource_changes":[]"#,
+                        r#""resource_changes":7"#, r#""n":1"#,
+                    ]),
+                ),
+                1..5,
+            )
+        ) {
+            let body: String = members.iter().flat_map(|(mark, member)| [*mark, member]).skip(1).collect();
+            let json = format!("{{{body}}}");
+            if let Some(read) = document(&json) {
+                prop_assert_eq!(Some(described(read)), plainly(&json));
+            }
+        }
+    }
+}
