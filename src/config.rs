@@ -9,7 +9,7 @@ use regex::Regex;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use crate::files::read_text;
+use crate::files::{read_text, repository_root};
 use crate::knowledge::pattern::{PathPattern, glob};
 use crate::plan::path::AttrPath;
 
@@ -115,8 +115,12 @@ impl Config {
 
 /// Outside a repository, only `start` itself is searched.
 fn nearest(start: &Path) -> Option<PathBuf> {
-    let root = start.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-    start.ancestors().take(root + 1).map(|folder| folder.join(FILE_NAME)).find(|file| file.exists())
+    let root = repository_root(start);
+    start
+        .ancestors()
+        .take_while(|folder| folder.starts_with(root))
+        .map(|folder| folder.join(FILE_NAME))
+        .find(|file| file.exists())
 }
 
 fn not_blank<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {

@@ -10,6 +10,11 @@ use anyhow::{Context, Result, ensure};
 /// The most that is read of any one file.
 pub(crate) const SIZE_LIMIT: u64 = 1 << 30;
 
+/// The root of the repository that `folder` is in, or else `folder` itself.
+pub(crate) fn repository_root(folder: &Path) -> &Path {
+    folder.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(folder)
+}
+
 pub(crate) fn read_text(path: &Path) -> Result<String> {
     let text = read(path).and_then(|bytes| Ok(decode(&bytes)?.into_owned()));
     text.with_context(|| format!("cannot read {}", path.display()))

@@ -17,6 +17,8 @@ pub(crate) struct Triage {
     pub(crate) findings: Vec<Finding>,
     pub(crate) causes: Vec<Cause>,
     pub(crate) warnings: Vec<String>,
+    /// For each of the plan's changes, the first whose address differs from it only in instance keys.
+    pub(crate) first_instances: Vec<usize>,
     /// Indices of the config's acceptances that were used.
     pub(crate) acceptances_used: BTreeSet<usize>,
 }

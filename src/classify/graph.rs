@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use crate::plan::address::{Address, Key, ModuleStep};
+use crate::plan::address::{self, Address, Key, ModuleStep};
 use crate::plan::configuration::{ModuleConfig, ResourceConfig};
 use crate::plan::{Action, Plan};
 use crate::source::module::Module;
@@ -80,6 +80,8 @@ type Instances = Vec<(Option<Key>, Instance)>;
 pub(super) struct Graph<'e> {
     source: Option<&'e Source>,
     root: Rc<Scope<'e>>,
+    /// The start of the last address, and the scope that it names. A plan lists a module's resources together.
+    latest: (&'e str, Rc<Scope<'e>>),
     scopes: RefCell<HashMap<(usize, ModuleStep), Rc<Scope<'e>>>>,
     calls: RefCell<HashMap<Vec<String>, Rc<Call<'e>>>>,
     pub(super) changes: Vec<Option<Place<'e>>>,
@@ -93,12 +95,14 @@ impl<'e> Graph<'e> {
 
     pub(super) fn new(plan: &'e Plan<'e>, source: Option<&'e Source>) -> Self {
         let call = Rc::new(describe(Vec::new(), Some(&plan.configuration.root_module), source));
+        let root = Rc::new(Scope { id: 0, parent: None, call });
         let mut graph = Self {
             source,
-            root: Rc::new(Scope { id: 0, parent: None, call }),
+            latest: ("", Rc::clone(&root)),
+            root,
             scopes: RefCell::default(),
             calls: RefCell::default(),
-            changes: Vec::new(),
+            changes: Vec::with_capacity(plan.changes.len()),
             lookups: Vec::new(),
             instances: HashMap::default(),
         };
@@ -120,10 +124,14 @@ impl<'e> Graph<'e> {
         graph
     }
 
-    fn add(&mut self, address: &str, instance: Option<Instance>) -> Option<Place<'e>> {
-        let parsed = Address::parse(address).filter(|parsed| parsed.module.len() <= Self::DEEPEST_MODULE)?;
+    fn add(&mut self, address: &'e str, instance: Option<Instance>) -> Option<Place<'e>> {
+        let (start, latest) = &self.latest;
+        let (outer, rest) = address.strip_prefix(start).map_or((&self.root, address), |rest| (latest, rest));
+        let (steps, inside) = address::modules(rest)?;
+        let parsed = Address::parse(inside).filter(|_| outer.call.names.len() + steps.len() <= Self::DEEPEST_MODULE)?;
+        let scope = steps.into_iter().fold(Rc::clone(outer), |scope, step| self.enter(&scope, step));
+        self.latest = (address.strip_suffix(inside)?, Rc::clone(&scope));
         let address = parsed.block();
-        let scope = parsed.module.into_iter().fold(Rc::clone(&self.root), |scope, step| self.enter(&scope, step));
         if let Some(instance) = instance {
             self.instances
                 .entry(scope.id)
@@ -157,6 +165,15 @@ impl<'e> Graph<'e> {
 
     pub(super) fn place(&self, change: usize) -> Option<&Place<'e>> {
         self.changes[change].as_ref()
+    }
+
+    /// For each change, the first that is an instance of the same block in the same module call.
+    pub(super) fn first_instances(&self) -> Vec<usize> {
+        let (mut firsts, mut seen) = (Vec::from_iter(0..self.changes.len()), HashMap::default());
+        for (change, place) in self.placed() {
+            firsts[change] = *seen.entry((Rc::as_ptr(&place.scope.call), &place.address)).or_insert(change);
+        }
+        firsts
     }
 
     /// The changes whose addresses could be read, with their places.

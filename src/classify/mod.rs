@@ -18,7 +18,7 @@ pub(crate) use finding::*;
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
-use std::sync::{OnceLock, mpsc};
+use std::sync::OnceLock;
 use std::thread;
 
 use foldhash::HashMap;
@@ -34,9 +34,6 @@ use prepare::Preparer;
 
 const STEPS_FOR_ANY_PLAN: usize = 3_000_000;
 const STEPS_PER_RESOURCE: usize = 2_000;
-/// Changes are handed over in batches, and few wait at once, so that little of a plan is ever held parsed.
-const BATCH: usize = 32;
-const BATCHES_AHEAD: usize = 6;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Evidence<'e> {
@@ -57,25 +54,10 @@ impl<'e> Evidence<'e> {
 pub(crate) fn triage(evidence: Evidence<'_>) -> Triage {
     let pending: Vec<_> =
         (0..evidence.plan.changes.len()).filter(|at| evidence.plan.changes[*at].is_pending()).collect();
-    let preparer = Preparer::new(evidence);
-    let (sender, batches) = mpsc::sync_channel(BATCHES_AHEAD);
-    // Memory is freed fastest by the thread that allocated it, so judged batches go back.
-    let (give_back, spent) = mpsc::channel();
     let judge = thread::scope(|scope| {
-        let prepare = move |batch: &[usize]| {
-            spent.try_iter().for_each(drop);
-            batch.iter().map(|change| (*change, preparer.prepare(*change))).collect::<Vec<_>>()
-        };
-        let pending = &pending;
-        scope.spawn(move || pending.chunks(BATCH).try_for_each(move |batch| sender.send(prepare(batch))).is_ok());
+        let queue = Preparer::new(evidence).start(scope, &pending);
         let judge = Judge::new(evidence);
-        for mut batch in batches {
-            for (change, prepared) in &mut batch {
-                judge.remember(*change, || judge.judge(*change, prepared.as_mut()));
-            }
-            // The last few are freed here, once the other thread is done.
-            let _ = give_back.send(batch);
-        }
+        queue.for_each(|change, prepared| _ = judge.remember(change, || judge.judge(change, prepared)));
         judge
     });
     judge.complete_chains();
@@ -91,7 +73,8 @@ pub(crate) fn triage(evidence: Evidence<'_>) -> Triage {
     };
     let mut findings: Vec<_> = pending.into_iter().map(take).collect();
     let causes = judge.causes.take().into_used(&mut findings);
-    Triage { findings, causes, warnings, acceptances_used: judge.acceptances_used.take() }
+    let first_instances = judge.graph.first_instances();
+    Triage { findings, causes, warnings, first_instances, acceptances_used: judge.acceptances_used.take() }
 }
 
 struct Judge<'e> {

@@ -70,6 +70,10 @@ fn report(args: ReportArgs, config: &Config) -> Result<bool> {
     ensure!(args.name.is_none() || args.plans.len() == 1, "--name goes with a single plan only");
     let template = args.template.as_deref().map(files::read_text).transpose()?;
     let implied = if template.is_some() || args.title.is_some() { Format::Markdown } else { Format::Text };
+    let format = args.format.unwrap_or(implied);
+    if matches!(format, Format::Markdown) {
+        markdown::parse_ahead();
+    }
     let input = |pattern| Input { name: args.name.clone(), origin: Origin::Pattern(pattern) };
     let options = run::Options {
         inputs: args.plans.into_iter().map(input).collect(),
@@ -84,7 +88,7 @@ fn report(args: ReportArgs, config: &Config) -> Result<bool> {
         report.drop_values();
     }
     let gate = gate::evaluate(&report, &args.fail_on);
-    match args.format.unwrap_or(implied) {
+    match format {
         Format::Text => write_out(anstream::stdout().lock(), &report::terminal::render(&report))?,
         Format::Json => print(&report::to_json(&report))?,
         Format::Markdown => {

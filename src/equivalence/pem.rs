@@ -1,6 +1,7 @@
 //! PEM text, compared as its sequence of labels and DER bytes.
 
 use pem::{EncodeConfig, LineEnding, Pem};
+use sha1::{Digest, Sha1};
 
 /// Refuses headers, and any text around or between the blocks.
 pub(crate) fn canonical(text: &str) -> Option<String> {
@@ -14,4 +15,17 @@ pub(crate) fn canonical(text: &str) -> Option<String> {
         rest = tail.trim_ascii_start();
     }
     (!blocks.is_empty()).then(|| pem::encode_many_config(&blocks, EncodeConfig::new().set_line_ending(LineEnding::LF)))
+}
+
+/// The blocks as IAM stores them: lines of 64 characters, LF, and nothing in between.
+pub(crate) fn as_stored(blocks: &[Pem]) -> String {
+    blocks.iter().map(|block| pem::encode_config(block, EncodeConfig::new().set_line_ending(LineEnding::LF))).collect()
+}
+
+/// What the AWS provider keeps in the state in place of a certificate's text.
+pub(crate) fn state_hash(text: &str) -> String {
+    match text.trim() {
+        "" => String::new(),
+        trimmed => hex::encode(Sha1::digest(trimmed)),
+    }
 }

@@ -4,15 +4,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use pem::{EncodeConfig, LineEnding, Pem};
 use serde_json::Value;
-use sha1::{Digest, Sha1};
 
 use super::hcl::{self, Operation};
 use super::patch::{Edit, File};
 use super::scope::Scope;
 use super::target::Target;
 use super::{Fixer, Obstacle};
+use crate::equivalence::pem::{as_stored, state_hash};
 use crate::plan::address::Address;
 use crate::plan::leaves::Values;
 use crate::plan::path::AttrPath;
@@ -128,9 +127,9 @@ fn rewritten(parts: &[(Rc<File>, &str)], values: &Values, chain: &str) -> Result
         let stored = pem::parse_many(live).unwrap_or_default();
         let count = if *name == chain { rest.len() } else { stored.len().max(1) };
         let own = rest.split_off(..count).filter(|own| !own.is_empty()).ok_or(Obstacle::Unproven)?;
-        let canonical: String = own.iter().map(canonical).collect();
+        let canonical = as_stored(own);
         let text = match live {
-            _ if hex::encode(Sha1::digest(canonical.trim())) == live => canonical,
+            _ if state_hash(&canonical) == live => canonical,
             _ if stored != own => return Err(Obstacle::Unproven),
             live if is_trimmed => format!("{}\n", live.trim_end()),
             live => live.to_owned(),
@@ -138,10 +137,6 @@ fn rewritten(parts: &[(Rc<File>, &str)], values: &Values, chain: &str) -> Result
         edits.push(Edit::whole(Rc::clone(file), text));
     }
     if rest.is_empty() { Ok(edits) } else { Err(Obstacle::Unproven) }
-}
-
-fn canonical(certificate: &Pem) -> String {
-    pem::encode_config(certificate, EncodeConfig::new().set_line_ending(LineEnding::LF))
 }
 
 fn beside(body: &Path) -> Option<PathBuf> {

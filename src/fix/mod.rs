@@ -76,7 +76,7 @@ pub(crate) fn propose(evidence: Evidence<'_>, triage: &mut Triage) -> Proposal {
     let fixer = Fixer {
         evidence,
         findings: &triage.findings,
-        blocks: target::Blocks::of(evidence, &triage.causes),
+        blocks: target::Blocks::of(evidence, triage),
 
         pem_holders: OnceCell::new(),
         files: RefCell::default(),

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 
 use super::{Fixer, Obstacle};
-use crate::classify::{Cause, Evidence, Finding, JudgedLeaf, Root};
+use crate::classify::{Cause, Evidence, Finding, JudgedLeaf, Root, Triage};
 use crate::plan::address::Address;
 use crate::plan::leaves::Values;
 use crate::plan::path::AttrPath;
@@ -30,23 +30,27 @@ enum Identity {
 }
 
 impl Blocks {
-    pub(super) fn of(evidence: Evidence<'_>, causes: &[Cause]) -> Self {
+    pub(super) fn of(evidence: Evidence<'_>, Triage { causes, first_instances, .. }: &Triage) -> Self {
         let changes = &evidence.plan.changes;
         let direct = causes.iter().filter(|it| !matches!(it.root, Root::DependsOn { .. } | Root::Pending { .. }));
         let types: HashSet<_> = direct.flat_map(|it| &it.sites).map(|it| &changes[it.change].resource_type).collect();
-        let (mut blocks, mut ids) = (Self::default(), HashMap::default());
+        let (mut blocks, mut ids, mut by_first) = (Self::default(), HashMap::default(), HashMap::default());
         for (change, resource) in changes.iter().enumerate().filter(|(_, it)| types.contains(&it.resource_type)) {
-            let stays =
-                resource.mode == Mode::Managed && !matches!(resource.change.action, Action::Delete | Action::Forget);
-            let Some(address) = Address::parse(&resource.address).filter(|_| stays) else { continue };
-            let identity = match evidence.source.and_then(|source| source.block(&address)?.span) {
-                Some(span) => Identity::Written(span, address.block()),
-                None => Identity::Named(address.calls().map(str::to_owned).collect(), address.block()),
+            if resource.mode != Mode::Managed || matches!(resource.change.action, Action::Delete | Action::Forget) {
+                continue;
+            }
+            let identify = || {
+                let address = Address::parse(&resource.address)?;
+                let identity = match evidence.source.and_then(|source| source.block(&address)?.span) {
+                    Some(span) => Identity::Written(span, address.block()),
+                    None => Identity::Named(address.calls().map(str::to_owned).collect(), address.block()),
+                };
+                Some(*ids.entry(identity).or_insert_with(|| {
+                    blocks.instances.push(Vec::new());
+                    blocks.instances.len() - 1
+                }))
             };
-            let id = *ids.entry(identity).or_insert_with(|| {
-                blocks.instances.push(Vec::new());
-                blocks.instances.len() - 1
-            });
+            let Some(id) = *by_first.entry(first_instances[change]).or_insert_with(identify) else { continue };
             blocks.instances[id].push(change);
             blocks.of_change.insert(change, id);
         }

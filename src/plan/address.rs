@@ -28,13 +28,7 @@ pub(crate) struct Address {
 
 impl Address {
     pub(crate) fn parse(text: &str) -> Option<Self> {
-        let mut rest = text;
-        let mut module = Vec::new();
-        while let Some(call) = rest.strip_prefix("module.") {
-            let (name, key, tail) = segment(call)?;
-            module.push(ModuleStep { name: name.to_owned(), key });
-            rest = tail.strip_prefix('.')?;
-        }
+        let (module, rest) = modules(text)?;
         let (mode, rest) = rest.strip_prefix("data.").map_or((Mode::Managed, rest), |tail| (Mode::Data, tail));
         let (resource_type, None, rest) = segment(rest)? else { return None };
         let (name, key, "") = segment(rest.strip_prefix('.')?)? else { return None };
@@ -44,13 +38,24 @@ impl Address {
     /// The block's address inside its module: `aws_iam_role.this` or `data.aws_region.here`.
     pub(crate) fn block(&self) -> String {
         let prefix = if self.mode == Mode::Data { "data." } else { "" };
-        format!("{prefix}{}.{}", self.resource_type, self.name)
+        [prefix, &self.resource_type, ".", &self.name].concat()
     }
 
     /// The names of the module calls that lead to the block.
     pub(crate) fn calls(&self) -> impl Iterator<Item = &str> {
         self.module.iter().map(|step| step.name.as_str())
     }
+}
+
+/// The module instances that an address starts with, and what follows them.
+pub(crate) fn modules(mut rest: &str) -> Option<(Vec<ModuleStep>, &str)> {
+    let mut steps = Vec::new();
+    while let Some(call) = rest.strip_prefix("module.") {
+        let (name, key, tail) = segment(call)?;
+        steps.push(ModuleStep { name: name.to_owned(), key });
+        rest = tail.strip_prefix('.')?;
+    }
+    Some((steps, rest))
 }
 
 /// A name, its instance key if it has one, and what follows.

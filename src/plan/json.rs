@@ -141,7 +141,7 @@ impl<'a> StateModule<'a> {
         for entry in self.resources {
             let list = match entry.mode {
                 Mode::Data => &mut plan.lookups,
-                Mode::Managed if entry.sensitive_values.text().contains("true") => &mut plan.sensitive_state,
+                Mode::Managed if entry.sensitive_values.may_mark() => &mut plan.sensitive_state,
                 Mode::Managed => continue,
             };
             // Terraform 0.12 leaves the module and the index out of a state's addresses.

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -64,9 +66,15 @@ impl Raw<'_> {
         serde_json::from_str(self.text())
     }
 
+    /// A quick look, which a key can fool into saying yes.
+    pub(crate) fn may_mark(&self) -> bool {
+        static TRUE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("true"));
+        TRUE.find(self.text().as_bytes()).is_some()
+    }
+
     /// Reads marks. What cannot be read marks everything.
     pub(crate) fn mask(&self) -> Mask {
-        if !self.text().contains("true") {
+        if !self.may_mark() {
             return Mask::default();
         }
         serde_json::from_str(self.text()).unwrap_or_else(|_| Mask::whole())

@@ -1,6 +1,5 @@
 //! A triage to its report. Every string from the plan, the source or the triage is redacted on its way in.
 
-use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::thread;
 
@@ -70,26 +69,29 @@ impl Builder<'_> {
         }
     }
 
-    /// Half on another thread. Each finding is freed as its entry is built, so the two are never held in full.
+    /// Half on another thread. Each finding's values move into its entry.
     fn resources(&self, mut findings: Vec<Finding>) -> Vec<Resource> {
         let build =
-            |findings: Vec<Finding>| findings.into_iter().map(|it| self.resource(&self.plan.changes[it.change], &it));
-        let later = findings.split_off(findings.len() / 2);
+            |findings: Vec<Finding>| findings.into_iter().map(|it| self.resource(&self.plan.changes[it.change], it));
+        let count = findings.len();
+        let later = findings.split_off(count / 2);
         thread::scope(|scope| {
             let later = scope.spawn(|| build(later).collect::<Vec<_>>());
-            let mut resources: Vec<_> = build(findings).collect();
+            let mut resources = Vec::with_capacity(count);
+            resources.extend(build(findings));
             resources.extend(later.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
             resources
         })
     }
 
-    fn resource(&self, resource: &ResourceChange<'_>, finding: &Finding) -> Resource {
+    fn resource(&self, resource: &ResourceChange<'_>, finding: Finding) -> Resource {
         let (change, action) = (&resource.change, action(&resource.change.action));
         let sides = LazyCell::new(|| [&change.before, &change.after].map(|side| side.parse().unwrap_or_default()));
         let unmarked =
             self.secrets.echoes(&resource.address, || &sides).union(redact::payloads_of(&resource.resource_type));
         let is_whole = matches!(action, Action::Create | Action::Delete | Action::Forget);
-        let leaves = finding.leaves.iter().filter(|it| !((is_whole || it.verdict.is_none()) && is_trivial(&it.leaf)));
+        let leaves =
+            finding.leaves.into_iter().filter(|it| !((is_whole || it.verdict.is_none()) && is_trivial(&it.leaf)));
         let attributes = leaves.map(|judged| {
             let paired = redact::is_paired(&judged.leaf.path, || &sides);
             self.attribute(judged, &unmarked, paired)
@@ -102,7 +104,7 @@ impl Builder<'_> {
             create_before_destroy: change.action == plan::Action::Replace { create_first: true },
             reason: wording::reason(resource, &attributes).map(|reason| self.secrets.prose(&reason)),
             verdict: finding.verdict,
-            hazards: finding.hazards.clone(),
+            hazards: finding.hazards,
             routine_replacement: finding.routine_replacement,
             causes: finding.causes.iter().copied().map(cause_id).collect(),
             location: location(finding.location.as_ref()),
@@ -112,14 +114,13 @@ impl Builder<'_> {
     }
 
     /// `unmarked` is what else is secret in the resource.
-    fn attribute(&self, judged: &JudgedLeaf, unmarked: &Mask, paired: bool) -> Attribute {
-        let leaf = &judged.leaf;
-        let marks = leaf.sensitive.clone().union(unmarked.under(&leaf.path));
+    fn attribute(&self, judged: JudgedLeaf, unmarked: &Mask, paired: bool) -> Attribute {
+        let mut leaf = judged.leaf;
+        let marks = leaf.sensitive.union(unmarked.under(&leaf.path));
         let mut masker = Masker::new(self.secrets, &leaf.path, paired);
-        let before = masker.old(&leaf.before, &marks);
-        let mut after = Cow::Borrowed(&leaf.after);
-        leaf.unknown.0.iter().for_each(|path| mark_unknown(after.to_mut(), &path.0));
-        let after = masker.other(&after, &marks);
+        let before = masker.old(leaf.before, &marks);
+        leaf.unknown.0.iter().for_each(|path| mark_unknown(&mut leaf.after, &path.0));
+        let after = masker.other(leaf.after, &marks);
         // The marks say nothing of where a secret sits in a value of another shape.
         let marks = if marks.is_empty() { marks } else { Mask::whole() };
         // The keys below a secret are as secret as its values.
@@ -132,8 +133,8 @@ impl Builder<'_> {
             forces_replacement: leaf.forces_replacement,
             before,
             after,
-            predicted: judged.predicted.as_ref().map(|value| masker.other(value, &marks)),
-            last_applied: judged.last_applied.as_ref().map(|value| masker.other(value, &marks)),
+            predicted: judged.predicted.map(|value| masker.other(value, &marks)),
+            last_applied: judged.last_applied.map(|value| masker.other(value, &marks)),
         }
     }
 
@@ -144,7 +145,7 @@ impl Builder<'_> {
         let drifted = |leaf| JudgedLeaf { leaf, verdict: Some(Verdict::Drift), ..JudgedLeaf::default() };
         let leaves = leaves.into_iter().flatten().filter(|leaf| !is_trivial(leaf)).map(drifted);
         let finding = Finding { verdict: Verdict::Drift, leaves: leaves.collect(), ..Finding::default() };
-        (!is_void).then(|| self.resource(resource, &finding))
+        (!is_void).then(|| self.resource(resource, finding))
     }
 
     fn output(&self, name: &str, change: &plan::Change<'_>) -> Output {
@@ -155,7 +156,7 @@ impl Builder<'_> {
             ..values.leaf(&AttrPath::default())
         };
         let unknown = !leaf.unknown.is_empty();
-        let shown = self.attribute(&JudgedLeaf { leaf, ..JudgedLeaf::default() }, &Mask::default(), false);
+        let shown = self.attribute(JudgedLeaf { leaf, ..JudgedLeaf::default() }, &Mask::default(), false);
         Output {
             name: name.to_owned(),
             action: action(&change.action),

@@ -1,7 +1,8 @@
 //! Several reports to one.
 
-use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
+
+use foldhash::{HashMap, HashSet};
 
 use super::{Cause, Location, Report, cause_id};
 
@@ -25,10 +26,10 @@ impl Report {
     /// Joins reports, in order. Causes are numbered afresh, and one that several stacks share appears once.
     pub(crate) fn merge(reports: Vec<Self>) -> Self {
         let (mut plans, mut causes, mut alerts) = (Vec::new(), Vec::<Cause>::new(), Vec::new());
-        let mut positions = HashMap::new();
+        let mut positions = HashMap::default();
         for mut report in reports {
-            let mut ids = HashMap::new();
-            let mut seen = HashMap::<_, usize>::new();
+            let mut ids = HashMap::default();
+            let mut seen = HashMap::<_, usize>::default();
             for cause in report.causes {
                 // Causes that one report tells apart stay apart.
                 let identity = Identity::of(&cause);
@@ -79,6 +80,6 @@ impl Cause {
 }
 
 fn keep_first<T: Clone + Eq + Hash>(items: &mut Vec<T>) {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     items.retain(|item| seen.insert(item.clone()));
 }

@@ -26,7 +26,7 @@ impl Storage {
     pub(super) fn open(path: &Path) -> Result<Self> {
         let root = path.canonicalize()?;
         if root.is_dir() {
-            let boundary = root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&root).to_owned();
+            let boundary = files::repository_root(&root).to_owned();
             return Ok(Self::Folder { root, boundary });
         }
         let mut archive = zip::ZipArchive::new(File::open(path)?).context("it is neither a folder nor a saved plan")?;

@@ -101,6 +101,15 @@ fn a_plan_that_a_log_shows_as_text_and_as_json_counts_once() {
 }
 
 #[test]
+fn a_json_plan_shows_no_unmarked_copy_of_a_secret() {
+    for name in ["text/sensitive.json", "text/sensitive-aws.json"] {
+        assert!(text_of(name).contains("CANARY"));
+        let shown = report_on(text_of(name)).stdout;
+        assert!(shown.contains("(sensitive value)") && !shown.contains("CANARY"), "{shown}");
+    }
+}
+
+#[test]
 fn a_text_plan_shows_no_unmarked_copy_of_a_secret() {
     for name in ["text/sensitive.txt", "text/sensitive-aws.txt"] {
         assert!(text_of(name).contains("CANARY"));

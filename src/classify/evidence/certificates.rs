@@ -1,10 +1,10 @@
 //! Certificates that the plan shows only as fingerprints: a fetched chain, or a hashed file.
 
 use serde_json::Value;
-use sha1::{Digest, Sha1};
 
 use crate::classify::Judge;
 use crate::classify::case::{Case, Opinion};
+use crate::equivalence::pem::{as_stored, state_hash};
 use crate::knowledge::{Chain, TypedRule};
 use crate::plan::leaves::Leaf;
 use crate::source::eval::Mark;
@@ -78,32 +78,23 @@ impl<'e> Judge<'e> {
 
     /// `None` unless the source gives the very text whose hashes are planned.
     fn same_hashed_certificates(&self, case: &Case<'_, 'e>, attributes: &[String; 2]) -> Option<bool> {
-        let hash = |text: &str| {
-            Some(text.trim())
-                .filter(|text| !text.is_empty())
-                .map(|text| hex::encode(Sha1::digest(text)))
-                .unwrap_or_default()
-        };
         let stored = |side: &Value, name: &str| side[name].as_str().unwrap_or_default().to_owned();
         let mut certificates = Vec::new();
         for name in attributes {
             let written = self.written(case.place?, name).unwrap_or_else(|| "".into());
             let text = if written.is_null() { "".into() } else { written.text()? };
-            if hash(&text) != stored(&case.values.after, name) || written.own_marks().contains(&Mark::Summarised) {
+            if state_hash(&text) != stored(&case.values.after, name) || written.own_marks().contains(&Mark::Summarised)
+            {
                 return None;
             }
             certificates.extend(pem::parse_many(text.as_bytes()).ok()?);
         }
         let (body, chain) = certificates.split_at_checked(1)?;
-        let as_stored = |part: &[pem::Pem]| {
-            pem::encode_many_config(part, pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF))
-                .replace("\n\n", "\n")
-        };
         Some(
             [body, chain]
                 .into_iter()
                 .zip(attributes)
-                .all(|(part, name)| hash(&as_stored(part)) == stored(&case.values.before, name)),
+                .all(|(part, name)| state_hash(&as_stored(part)) == stored(&case.values.before, name)),
         )
     }
 }

@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use self::budget::Filled;
+pub(crate) use self::templates::parse_ahead;
 use super::outline::{self, Kind, Section};
 use super::phrase::Phrase;
 use super::{Report, escape, wording};

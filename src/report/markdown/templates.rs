@@ -45,6 +45,11 @@ static REGISTRY: LazyLock<Handlebars<'static>> = LazyLock::new(|| {
     registry
 });
 
+/// Parses the templates on another thread, so that they are ready when the report is.
+pub(crate) fn parse_ahead() {
+    std::thread::spawn(|| LazyLock::force(&REGISTRY));
+}
+
 pub(super) fn render(name: &str, data: &impl Serialize) -> anyhow::Result<String> {
     Ok(REGISTRY.render(name, data)?)
 }

@@ -1,5 +1,7 @@
 //! Masks the secrets in a value.
 
+use std::borrow::Cow;
+
 use foldhash::HashSet;
 use serde_json::{Map, Value};
 
@@ -30,13 +32,15 @@ impl<'s> Masker<'s> {
         !self.old.is_empty()
     }
 
-    pub(crate) fn old(&mut self, value: &Value, marks: &Mask) -> Value {
-        self.value(value, marks, self.named, 0)
+    pub(crate) fn old(&mut self, mut value: Value, marks: &Mask) -> Value {
+        self.value(&mut value, marks, self.named, 0);
+        value
     }
 
-    pub(crate) fn other(&mut self, value: &Value, marks: &Mask) -> Value {
+    pub(crate) fn other(&mut self, mut value: Value, marks: &Mask) -> Value {
         self.is_old = false;
-        self.value(value, marks, self.named, 0)
+        self.value(&mut value, marks, self.named, 0);
+        value
     }
 
     fn hide(&mut self, secret: &str) -> &'static str {
@@ -46,52 +50,62 @@ impl<'s> Masker<'s> {
         if self.old.is_empty() || self.old.contains(secret) { SENSITIVE } else { NEW_SENSITIVE }
     }
 
-    fn value(&mut self, value: &Value, marks: &Mask, named: bool, depth: usize) -> Value {
+    /// In place, since most values hold no secret.
+    fn value(&mut self, value: &mut Value, marks: &Mask, named: bool, depth: usize) {
         let marks_of = |step: &dyn Fn() -> Step| {
             if marks.is_empty() { Mask::default() } else { marks.under(&AttrPath(vec![step()])) }
         };
         match value {
-            Value::Null => Value::Null,
-            Value::String(text) if text == UNKNOWN => value.clone(),
+            Value::Null => {}
+            Value::String(text) if text == UNKNOWN => {}
             Value::String(text) if marks.is_empty() && (!named || names::is_innocent(text)) => {
-                self.text(text, depth).into()
-            }
-            Value::String(text) => self.hide(text).into(),
-            _ if marks.is_whole() => self.hide(&value.to_string()).into(),
-            Value::Number(number) if named && number.as_str().len() >= 4 => self.hide(number.as_str()).into(),
-            Value::Number(number) if self.secrets.spans(number.as_str(), Scope::Value, depth).is_empty() => {
-                value.clone()
-            }
-            Value::Number(number) => self.hide(number.as_str()).into(),
-            Value::Bool(_) => value.clone(),
-            Value::Array(items) => (items.iter().enumerate())
-                .map(|(at, item)| {
-                    let named = named || at > 0 && names::is_secret_flag(&items[at - 1]);
-                    self.value(item, &marks_of(&|| Step::Index(at)), named, depth)
-                })
-                .collect(),
-            Value::Object(object) => {
-                let (paired, mut masked) = (names::is_secret_pair(object), Map::new());
-                for (key, item) in object {
-                    let named = paired && names::is_payload(key) || names::guards(key, named);
-                    let item = self.value(item, &marks_of(&|| Step::Key(key.clone())), named, depth);
-                    let mut shown = self.plain(key, depth);
-                    if masked.contains_key(&shown) {
-                        shown = format!("{shown} {}", masked.len());
-                    }
-                    masked.insert(shown, item);
+                let masked = self.document(text, depth).unwrap_or_else(|| self.plain(text, depth));
+                if masked != *text {
+                    *text = masked.into_owned();
                 }
-                Value::Object(masked)
+            }
+            Value::String(text) => *value = self.hide(text).into(),
+            _ if marks.is_whole() => *value = self.hide(&value.to_string()).into(),
+            Value::Number(number) => {
+                let digits = number.as_str();
+                if named && digits.len() >= 4 || !self.secrets.spans(digits, Scope::Value, depth).is_empty() {
+                    *value = self.hide(digits).into();
+                }
+            }
+            Value::Bool(_) => {}
+            Value::Array(items) => {
+                let mut follows_flag = false;
+                for (at, item) in items.iter_mut().enumerate() {
+                    let named = std::mem::replace(&mut follows_flag, names::is_secret_flag(item)) || named;
+                    self.value(item, &marks_of(&|| Step::Index(at)), named, depth);
+                }
+            }
+            Value::Object(object) => {
+                let paired = names::is_secret_pair(object);
+                for (key, item) in object.iter_mut() {
+                    let named = paired && names::is_payload(key) || names::guards(key, named);
+                    self.value(item, &marks_of(&|| Step::Key(key.clone())), named, depth);
+                }
+                if object.keys().any(|key| !self.secrets.spans(key, Scope::Value, depth).is_empty()) {
+                    self.keys(object, depth);
+                }
             }
         }
     }
 
-    fn text(&mut self, text: &str, depth: usize) -> String {
-        self.document(text, depth).unwrap_or_else(|| self.plain(text, depth))
+    /// Keys that come out the same are numbered, so that no entry is lost.
+    fn keys(&mut self, object: &mut Map<String, Value>, depth: usize) {
+        for (key, item) in std::mem::take(object) {
+            let mut shown = self.plain(&key, depth).into_owned();
+            if object.contains_key(&shown) {
+                shown = format!("{shown} {}", object.len());
+            }
+            object.insert(shown, item);
+        }
     }
 
     /// Masks JSON as JSON, since its escapes and nesting can hide a secret from a search of its text.
-    fn document(&mut self, text: &str, depth: usize) -> Option<String> {
+    fn document<'t>(&mut self, text: &'t str, depth: usize) -> Option<Cow<'t, str>> {
         if !text.trim_start().starts_with(['{', '[']) || !text.contains('\\') && !patterns::has_hint(text) {
             return None;
         }
@@ -99,18 +113,19 @@ impl<'s> Masker<'s> {
         if depth >= DEEPEST_EMBEDDING {
             return Some(self.hide(text).into());
         }
-        let masked = self.value(&document, &Mask::default(), false, depth + 1);
+        let mut masked = document.clone();
+        self.value(&mut masked, &Mask::default(), false, depth + 1);
         let crosses_tokens = |span: &Span| text[span.clone()].replace("\\\"", "").contains('"');
         match (masked != document, self.secrets.spans(text, Scope::Json, depth).iter().any(crosses_tokens)) {
             (true, true) => Some(self.hide(text).into()),
             (false, true) => None,
-            (false, false) if self.secrets.spans(text, Scope::Value, depth).is_empty() => Some(text.to_owned()),
+            (false, false) if self.secrets.spans(text, Scope::Value, depth).is_empty() => Some(text.into()),
             // Writing it afresh also drops what a repeated key shadows.
-            (_, false) => Some(masked.to_string()),
+            (_, false) => Some(masked.to_string().into()),
         }
     }
 
-    fn plain(&mut self, text: &str, depth: usize) -> String {
+    fn plain<'t>(&mut self, text: &'t str, depth: usize) -> Cow<'t, str> {
         splice(text, &self.secrets.spans(text, Scope::Value, depth), |secret| self.hide(secret))
     }
 }

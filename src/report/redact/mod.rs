@@ -8,6 +8,7 @@ mod patterns;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
 
 use foldhash::HashMap;
@@ -59,7 +60,7 @@ impl Secrets {
     /// the caller's to check.
     pub(crate) fn exposes(&self, path: &AttrPath, value: &Value) -> bool {
         let mut masker = Masker::new(self, path, false);
-        masker.old(value, &Mask::default());
+        masker.old(value.clone(), &Mask::default());
         masker.hid_something() || self.path(path) != path.to_string()
     }
 
@@ -74,31 +75,36 @@ impl Secrets {
     }
 
     pub(super) fn prose(&self, text: &str) -> String {
-        self.replace(text, Scope::Name)
+        self.replace(text, Scope::Name).into_owned()
     }
 
     /// Text that may quote values, such as a failed check's message.
     pub(super) fn message(&self, text: &str) -> String {
-        self.replace(text, Scope::Value)
+        self.replace(text, Scope::Value).into_owned()
     }
 
     /// HCL, or a patch of it.
     pub(super) fn code(&self, text: &str) -> String {
-        self.replace(text, Scope::Code)
+        self.replace(text, Scope::Code).into_owned()
     }
 
     /// Only instance keys come from data.
     pub(super) fn address(&self, address: &str) -> String {
         let (name, keyed) = address.split_at(address.find(['[', ' ']).unwrap_or(address.len()));
-        name.to_owned() + &self.prose(keyed)
+        [name, &self.replace(keyed, Scope::Name)].concat()
     }
 
     pub(super) fn path(&self, path: &AttrPath) -> String {
-        let steps = path.0.iter().enumerate().map(|(depth, step)| match step {
-            Step::Key(key) if depth > 0 => Step::Key(self.message(key)),
-            other => other.clone(),
-        });
-        AttrPath(steps.collect()).to_string()
+        let mut shown = Cow::Borrowed(path);
+        for (depth, step) in path.0.iter().enumerate().skip(1) {
+            if let Step::Key(key) = step
+                && let masked = self.replace(key, Scope::Value)
+                && masked != *key
+            {
+                shown.to_mut().0[depth] = Step::Key(masked.into_owned());
+            }
+        }
+        shown.to_string()
     }
 
     /// Marks the places where a resource repeats one of its marked values under another attribute, as `output` repeats
@@ -120,7 +126,7 @@ impl Secrets {
         Mask(echoes)
     }
 
-    fn replace(&self, text: &str, scope: Scope) -> String {
+    fn replace<'t>(&self, text: &'t str, scope: Scope) -> Cow<'t, str> {
         splice(text, &self.spans(text, scope, 0), |_| SENSITIVE)
     }
 
@@ -165,11 +171,14 @@ pub(super) fn is_paired<'v>(path: &AttrPath, sides: impl FnOnce() -> &'v [Value;
     })
 }
 
-fn splice(text: &str, spans: &[Span], mut mask: impl FnMut(&str) -> &'static str) -> String {
+fn splice<'t>(text: &'t str, spans: &[Span], mut mask: impl FnMut(&str) -> &'static str) -> Cow<'t, str> {
+    if spans.is_empty() {
+        return text.into();
+    }
     let (mut masked, mut from) = (String::new(), 0);
     for span in spans {
         masked.extend([&text[from..span.start], mask(&text[span.clone()])]);
         from = span.end;
     }
-    masked + &text[from..]
+    (masked + &text[from..]).into()
 }

@@ -18,7 +18,7 @@ fn secrets(config: &Config) -> Secrets {
 
 fn masked(value: impl Into<Value>) -> String {
     let secrets = secrets(&Config::default());
-    let masked = Masker::new(&secrets, &AttrPath::attribute("x"), false).old(&value.into(), &Mask::default());
+    let masked = Masker::new(&secrets, &AttrPath::attribute("x"), false).old(value.into(), &Mask::default());
     masked.as_str().map_or_else(|| masked.to_string(), str::to_owned)
 }
 
@@ -41,6 +41,18 @@ fn copies_of_a_marked_value_are_masked_in_any_spelling() {
         format!("a: |\r\n  {SENSITIVE}\r\n   {SENSITIVE}\r\n")
     );
     assert_eq!(masked(json!({SECRET: 1})), r#"{"(sensitive value)":1}"#);
+}
+
+#[test]
+fn a_document_that_cannot_be_masked_in_parts_is_masked_whole() {
+    let mut across_tokens = Config::default();
+    across_tokens.secret_patterns.push(Regex::new(r#"pin": *\d+"#).unwrap());
+    let document = json!(r#"{"pin": 12, "password": "hunter2"}"#);
+    let secrets = secrets(&across_tokens);
+    assert_eq!(Masker::new(&secrets, &AttrPath::attribute("x"), false).old(document, &Mask::default()), SENSITIVE);
+
+    let nested = (0..=DEEPEST_EMBEDDING).fold("hunter2".to_owned(), |inner, _| json!({"key": inner}).to_string());
+    assert!(!masked(nested).contains("hunter2"));
 }
 
 #[test]
