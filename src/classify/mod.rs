@@ -11,6 +11,7 @@ mod finding;
 mod graph;
 mod predict;
 mod prepare;
+mod queue;
 mod resource;
 
 pub(crate) use finding::*;
@@ -31,6 +32,7 @@ use crate::report::redact::Secrets;
 use crate::source::Source;
 use crate::source::eval::Budget;
 use prepare::Preparer;
+use queue::Queue;
 
 const STEPS_FOR_ANY_PLAN: usize = 3_000_000;
 const STEPS_PER_RESOURCE: usize = 2_000;
@@ -55,7 +57,7 @@ pub(crate) fn triage(evidence: Evidence<'_>) -> Triage {
     let pending: Vec<_> =
         (0..evidence.plan.changes.len()).filter(|at| evidence.plan.changes[*at].is_pending()).collect();
     let judge = thread::scope(|scope| {
-        let queue = Preparer::new(evidence).start(scope, &pending);
+        let queue = Queue::start(scope, Preparer::new(evidence), &pending);
         let judge = Judge::new(evidence);
         queue.for_each(|change, prepared| _ = judge.remember(change, || judge.judge(change, prepared)));
         judge

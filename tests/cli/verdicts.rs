@@ -285,3 +285,33 @@ fn a_dynamic_block_that_the_plan_does_not_list_is_never_assumed_away() {
     let work = folder(&[("plan.json", plan.to_string())]);
     assert_eq!(verdicts(&report(work.path(), &["plan.json"])["plans"][0])[address], "suspected");
 }
+
+/// Large enough to be read, prepared and redacted on several threads.
+#[test]
+fn every_copy_in_a_large_plan_is_judged_like_the_original() {
+    let report_on = |copies: usize| {
+        let mut plan = read_json(&fixture("cases/mixed-release/plan.json"));
+        for list in ["resource_changes", "resource_drift"] {
+            let originals = plan[list].as_array().unwrap();
+            let copied = (0..copies).flat_map(|copy| {
+                originals.iter().cloned().map(move |mut resource| {
+                    resource["address"] = format!("module.m[{copy}].{}", resource["address"].as_str().unwrap()).into();
+                    resource
+                })
+            });
+            plan[list] = copied.collect();
+        }
+        let root = &mut plan["configuration"]["root_module"];
+        *root = serde_json::json!({"module_calls": {"m": {"module": root.take()}}});
+        let plan = plan.to_string();
+        (plan.len(), report(folder(&[("plan.json", plan)]).path(), &["plan.json"])["plans"][0].take())
+    };
+    let ((_, one), (size, many)) = (report_on(1), report_on(40));
+    assert!(size > 1 << 20);
+    let (one, many) = (verdicts(&one), verdicts(&many));
+    assert!(one.values().filter(|verdict| *verdict != "real").count() > 5);
+    assert_eq!(many.len(), one.len() * 40);
+    for (address, verdict) in many {
+        assert_eq!(verdict, one[&format!("module.m[0].{}", address.split_once("].").unwrap().1)], "{address}");
+    }
+}

@@ -1,0 +1,78 @@
+//! Hands prepared changes to the judge, in order. Another thread prepares them, and the judge's own helps rather than
+//! wait.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::Scope;
+
+use super::prepare::{Prepared, Preparer};
+
+/// Few changes wait at once, so that little of a plan is ever held parsed.
+const BATCH: usize = 32;
+const BATCHES_AHEAD: usize = 6;
+
+type Batch = Vec<(usize, Option<Prepared>)>;
+
+struct Work<'w> {
+    preparer: Preparer<'w>,
+    changes: &'w [usize],
+    claimed: AtomicUsize,
+}
+
+impl Work<'_> {
+    /// The first batch that no thread has taken, and its number.
+    fn take(&self) -> Option<(usize, Batch)> {
+        let number = self.claimed.fetch_add(1, Ordering::Relaxed);
+        let changes = self.changes.chunks(BATCH).nth(number)?;
+        Some((number, changes.iter().map(|change| (*change, self.preparer.prepare(*change))).collect()))
+    }
+}
+
+pub(super) struct Queue<'w> {
+    work: Arc<Work<'w>>,
+    ready: Receiver<Batch>,
+    /// Memory is freed fastest by the thread that allocated it.
+    give_back: Sender<Batch>,
+}
+
+impl<'w> Queue<'w> {
+    pub(super) fn start<'s>(scope: &'s Scope<'s, 'w>, preparer: Preparer<'w>, changes: &'w [usize]) -> Self {
+        let work = Arc::new(Work { preparer, changes, claimed: AtomicUsize::new(0) });
+        let ((hand_over, ready), (give_back, spent)) = (mpsc::sync_channel(BATCHES_AHEAD), mpsc::channel());
+        let shared = Arc::clone(&work);
+        scope.spawn(move || {
+            while shared.take().is_some_and(|(_, batch)| hand_over.send(batch).is_ok()) {
+                spent.try_iter().for_each(drop);
+            }
+        });
+        Self { work, ready, give_back }
+    }
+
+    pub(super) fn for_each(self, mut judge: impl FnMut(usize, Option<&mut Prepared>)) {
+        let mut own = BTreeMap::new();
+        for due in 0..self.work.changes.len().div_ceil(BATCH) {
+            let mut received = self.receive(due, &mut own);
+            let mut kept = own.remove(&due);
+            for (change, prepared) in received.iter_mut().chain(&mut kept).flatten() {
+                judge(*change, prepared.as_mut());
+            }
+            _ = received.map(|batch| self.give_back.send(batch));
+        }
+    }
+
+    /// The other thread's next batch, which is the one `due` unless that ends up in `own`.
+    fn receive(&self, due: usize, own: &mut BTreeMap<usize, Batch>) -> Option<Batch> {
+        while !own.contains_key(&due) {
+            if let Ok(batch) = self.ready.try_recv() {
+                return Some(batch);
+            }
+            let Some((number, batch)) = (own.len() < BATCHES_AHEAD).then(|| self.work.take()).flatten() else {
+                return self.ready.recv().ok();
+            };
+            own.insert(number, batch);
+        }
+        None
+    }
+}
