@@ -105,7 +105,7 @@ impl<'e> Judge<'e> {
             plan,
             graph: graph::Graph::new(plan, evidence.source),
             budget: Budget::new(STEPS_FOR_ANY_PLAN + STEPS_PER_RESOURCE * plan.changes.len()),
-            findings: RefCell::default(),
+            findings: RefCell::new(HashMap::with_capacity_and_hasher(plan.changes.len(), Default::default())),
             causes: RefCell::default(),
             acceptances_used: RefCell::default(),
             drift: plan.drift.iter().filter(|it| it.deposed.is_none()).map(|it| (it.address.as_ref(), it)).collect(),

@@ -72,6 +72,7 @@ impl fmt::Display for AttrPath {
                 (_, Step::Index(index)) => write!(f, "[{index}]")?,
                 (None, Step::Key(key)) if is_identifier(key) => f.write_str(key)?,
                 (Some(&Step::Index(_)), Step::Key(key)) if is_identifier(key) => write!(f, ".{key}")?,
+                (_, Step::Key(key)) if is_identifier(key) => write!(f, r#"["{key}"]"#)?,
                 (_, Step::Key(key)) => write!(f, "[{}]", Value::from(key.as_str()))?,
             }
             previous = Some(step);

@@ -144,11 +144,11 @@ fn is_harmless(name: &str) -> bool {
 }
 
 pub(super) fn is_secret(name: &str) -> bool {
-    // A condition key such as `token.actions.githubusercontent.com:sub` starts with a host's name.
-    let name = name.rsplit_once(".com:").map_or(name, |(_, claim)| claim);
     if !super::patterns::has_hint(name) {
         return false;
     }
+    // A condition key such as `token.actions.githubusercontent.com:sub` starts with a host's name.
+    let name = name.rsplit_once(".com:").map_or(name, |(_, claim)| claim);
     let ends_secretly = |word: &str| {
         let ends_with = |end: &&str| word[word.len().saturating_sub(end.len())..].eq_ignore_ascii_case(end);
         SECRET_ENDINGS.iter().any(ends_with)

@@ -90,7 +90,7 @@ pub(super) fn assigned(text: &str, scope: Scope, found: &mut Vec<Span>) {
             r#"--[A-Za-z][A-Za-z0-9_-]* +|<[A-Za-z][A-Za-z0-9_-]*>|[A-Za-z0-9_.-]+(?:\\*["'])?\]?[ \t]*(?:=>|:=|[:=])[ \t]*"#,
         )
     });
-    if !text.contains([':', '=', '>', '-']) || !has_hint(text) {
+    if !text.bytes().any(|byte| matches!(byte, b':' | b'=' | b'>' | b'-')) || !has_hint(text) {
         return;
     }
     let heads: Vec<_> = ASSIGNMENT.find_iter(text).collect();
