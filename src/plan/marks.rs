@@ -29,7 +29,9 @@ enum BorrowedStep<'de> {
     Index(usize),
 }
 
+/// Transparent, since serde_json hands over a fraction as a map whose key can only be read as a string.
 #[derive(Deserialize)]
+#[serde(transparent)]
 struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'de> DeserializeSeed<'de> for &mut Walk<'de> {
@@ -56,6 +58,10 @@ impl<'de> Visitor<'de> for &mut Walk<'de> {
     }
 
     fn visit_u64<E>(self, _: u64) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_i64<E>(self, _: i64) -> Result<(), E> {
         Ok(())
     }
 
@@ -102,6 +108,11 @@ mod tests {
     fn paths_come_sorted_and_unescaped() {
         let marks = r#"{"z": [false, null, {"k": true}], "tags": {"a\u003cb": true}, "m": {}, "n": 1, "s": "true"}"#;
         assert_eq!(marked(marks), [r#"tags["a<b"]"#, "z[2].k"]);
+    }
+
+    #[test]
+    fn no_kind_of_number_is_a_mark() {
+        assert_eq!(marked(r#"{"a": -1, "b": 1.5, "c": 123456789012345678901234567890, "d": true}"#), ["d"]);
     }
 
     #[test]
