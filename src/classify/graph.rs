@@ -41,7 +41,7 @@ impl<'e> Scope<'e> {
 
     /// A block's address from the root, with no instance keys.
     pub(super) fn qualified(&self, block: &str) -> String {
-        self.call.names.iter().map(|name| format!("module.{name}.")).collect::<String>() + block
+        address::qualified(self.call.names.iter().map(String::as_str), block)
     }
 }
 

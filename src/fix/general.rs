@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use super::hcl::Operation;
 use super::offer::{Outcomes, advice};
-use super::target::{Target, qualified};
+use super::target::Target;
 use super::volatile::EVERY_EDIT;
 use super::{Fixer, Obstacle, Remedy};
 use crate::classify::Fix;
 use crate::knowledge::TRAITS;
-use crate::plan::address::Address;
+use crate::plan::address::{Address, qualified};
 use crate::plan::path::AttrPath;
 use crate::plan::{Action, Mode};
 use crate::verdict::FixKind;

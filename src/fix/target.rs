@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Fixer, Obstacle};
 use crate::classify::{Cause, Evidence, Finding, JudgedLeaf, Root, Triage};
-use crate::plan::address::Address;
+use crate::plan::address::{Address, qualified};
 use crate::plan::leaves::Values;
 use crate::plan::path::AttrPath;
 use crate::plan::{Action, Mode, ResourceChange};
@@ -104,10 +104,6 @@ impl Target<'_> {
         }
         outermost(self.paths.iter().copied().cloned())
     }
-}
-
-pub(super) fn qualified<'c>(calls: impl Iterator<Item = &'c str>, block: &str) -> String {
-    calls.map(|name| format!("module.{name}.")).collect::<String>() + block
 }
 
 /// Sorted, and without the paths that lie inside others.

@@ -7,8 +7,9 @@ use std::rc::Rc;
 
 use super::hcl::{self, Operation};
 use super::patch::{Edit, File};
-use super::target::{Target, qualified};
+use super::target::Target;
 use super::{Fixer, Obstacle};
+use crate::plan::address::qualified;
 
 /// By real path.
 pub(super) type Files = HashMap<PathBuf, Rc<File>>;

@@ -9,7 +9,6 @@ use crate::equivalence::{
     yaml,
 };
 use crate::plan::leaves::Leaf;
-use crate::plan::path::Step;
 
 /// Attributes whose lists are in an order that matters, by a word in their name.
 const ORDERED: &str = "\
@@ -28,17 +27,16 @@ pub(crate) fn spelling_only(leaf: &Leaf) -> Option<&'static str> {
     {
         return None;
     }
-    let keys = || leaf.path.0.iter().filter_map(|step| if let Step::Key(key) = step { Some(key) } else { None });
     let has_word =
         |key: &String, words: &str| key.split('_').any(|part| words.split_ascii_whitespace().any(|word| part == word));
-    let is_verbatim = || !leaf.sensitive.is_empty() || keys().any(|key| has_word(key, VERBATIM));
-    let is_ordered = || keys().next_back().is_some_and(|key| has_word(key, ORDERED));
+    let is_verbatim = || !leaf.sensitive.is_empty() || leaf.path.keys().any(|key| has_word(key, VERBATIM));
+    let is_ordered = || leaf.path.keys().next_back().is_some_and(|key| has_word(key, ORDERED));
     let (mut before, mut after) = (leaf.before.clone(), leaf.after.clone());
 
     // Both are pruned, whatever the first turns out to be.
     let are_empty = Empty::default().prune(&mut before) & Empty::default().prune(&mut after);
     // In a map, a key that is there at all can be the point.
-    let is_attribute = !matches!(leaf.path.0[..], [.., Step::Key(_), Step::Key(_)]);
+    let is_attribute = !leaf.path.is_map_entry();
     match (&before, &after) {
         _ if are_empty => (is_attribute && (before.is_null() || after.is_null())).then_some("empty against unset"),
         _ if before == after => before.is_array().then_some("empty against unset"),
@@ -47,7 +45,7 @@ pub(crate) fn spelling_only(leaf: &Leaf) -> Option<&'static str> {
             is_switched_off(&mut before).then_some("a block that switches nothing on")
         }
         (Value::String(a), Value::String(b)) => {
-            let is_version = keys().next_back().is_some_and(|key| has_word(key, "version"));
+            let is_version = leaf.path.keys().next_back().is_some_and(|key| has_word(key, "version"));
             let covered = (is_version && version::covers(a, b)).then_some("a more exact version");
             document(a, b).or(covered).or_else(|| (!is_verbatim()).then(|| word(a, b))?)
         }

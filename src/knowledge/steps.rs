@@ -151,6 +151,7 @@ impl Table {
                 "values that the service adds"
             });
         }
+        // For `apply` too, even where nothing is omitted.
         targets.set_marks_aside();
         if !self.omitted.is_empty() {
             targets.noting(notes, |Targets { before, after }| {

@@ -47,6 +47,11 @@ impl Address {
     }
 }
 
+/// A block's address from the root, with no instance keys.
+pub(crate) fn qualified<'c>(calls: impl Iterator<Item = &'c str>, block: &str) -> String {
+    calls.map(|name| format!("module.{name}.")).collect::<String>() + block
+}
+
 /// The module instances that an address starts with, and what follows them.
 pub(crate) fn modules(mut rest: &str) -> Option<(Vec<ModuleStep>, &str)> {
     let mut steps = Vec::new();

@@ -34,7 +34,11 @@ pub(super) fn document(json: &str) -> Option<(Document<'_>, usize)> {
 }
 
 /// The value that starts at `start`, and where it ends.
-fn value_at<'a, S: DeserializeSeed<'a>>(json: &'a str, start: usize, seed: S) -> Result<(S::Value, usize), Error> {
+pub(super) fn value_at<'a, S: DeserializeSeed<'a>>(
+    json: &'a str,
+    start: usize,
+    seed: S,
+) -> Result<(S::Value, usize), Error> {
     let mut reader = Deserializer::from_str(&json[start..]);
     let value = seed.deserialize(&mut reader)?;
     Ok((value, start + reader.into_iter::<IgnoredAny>().byte_offset()))

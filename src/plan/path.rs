@@ -45,6 +45,15 @@ impl AttrPath {
         }
     }
 
+    pub(crate) fn keys(&self) -> impl DoubleEndedIterator<Item = &String> {
+        self.0.iter().filter_map(|step| if let Step::Key(key) = step { Some(key) } else { None })
+    }
+
+    /// Blocks are lists, so a key straight after a key belongs to a map.
+    pub(crate) fn is_map_entry(&self) -> bool {
+        matches!(self.0[..], [.., Step::Key(_), Step::Key(_)])
+    }
+
     pub(crate) fn child(&self, step: Step) -> Self {
         Self(self.0.iter().cloned().chain([step]).collect())
     }

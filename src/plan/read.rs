@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
+use std::marker::PhantomData;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use serde::de::IgnoredAny;
@@ -32,12 +33,6 @@ pub(crate) enum Content<'a> {
     Report(&'a str),
 }
 
-impl<'a> Content<'a> {
-    fn plan(unit: Option<&str>, plan: Plan<'a>) -> Self {
-        Self::Plan { unit: unit.map(str::to_owned), plan: Box::new(plan) }
-    }
-}
-
 pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     ensure!(
         !bytes.starts_with(b"PK\x03\x04"),
@@ -52,14 +47,7 @@ pub(crate) fn contents(file: &str) -> Result<Vec<Content<'_>>> {
     let (mut contents, mut log, mut rest) = (Vec::new(), Vec::new(), file);
     while let Some((start, unit)) = log::next_json(rest) {
         log.push(&rest[..start]);
-        let json = &rest[start..];
-        // Only once, since a search that finds nothing runs to the end of the file.
-        let in_parallel = (contents.is_empty() && json.len() >= WORTH_THREADS).then(|| parallel::document(json));
-        let (content, length) = match in_parallel.flatten().and_then(|(read, length)| Some((read.into_plan()?, length)))
-        {
-            Some((plan, length)) => (Content::plan(unit, plan), length),
-            None => document(json, unit)?,
-        };
+        let (content, length) = document(&rest[start..], unit, contents.is_empty())?;
         contents.push(content);
         rest = &rest[start + length..];
     }
@@ -75,11 +63,15 @@ pub(crate) fn contents(file: &str) -> Result<Vec<Content<'_>>> {
 }
 
 /// Reads the JSON value that `json` starts with, and gives its length.
-fn document<'a>(json: &'a str, unit: Option<&str>) -> Result<(Content<'a>, usize)> {
-    let mut stream = serde_json::Deserializer::from_str(json).into_iter::<Document<'a>>();
-    let misshapen = match stream.next().transpose().map(|document| document.and_then(Document::into_plan)) {
-        Ok(Some(plan)) => return Ok((Content::plan(unit, plan), stream.byte_offset())),
-        Ok(None) => None,
+fn document<'a>(json: &'a str, unit: Option<&str>, is_first: bool) -> Result<(Content<'a>, usize)> {
+    // Only once in a file, since a search that finds nothing runs to its end.
+    let in_parallel = if is_first && json.len() >= WORTH_THREADS { parallel::document(json) } else { None };
+    let read = in_parallel.map_or_else(|| parallel::value_at(json, 0, PhantomData::<Document<'a>>), Ok);
+    let misshapen = match read.map(|(document, length)| (document.into_plan(), length)) {
+        Ok((Some(plan), length)) => {
+            return Ok((Content::Plan { unit: unit.map(str::to_owned), plan: Box::new(plan) }, length));
+        }
+        Ok((None, _)) => None,
         Err(error) if error.classify() == Category::Data => Some(error),
         Err(error) => return Err(malformed(&error)),
     };

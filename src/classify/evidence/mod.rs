@@ -16,7 +16,6 @@ use super::{Judge, Site};
 use crate::equivalence::empty::is_empty;
 use crate::knowledge::{Match, Strength, TRAITS, spelling_only};
 use crate::plan::leaves::{Leaf, Values};
-use crate::plan::path::Step;
 use crate::source::eval::is_blank;
 use crate::verdict::Verdict;
 
@@ -133,7 +132,7 @@ impl<'e> Judge<'e> {
             return None;
         }
         // An entry of a map is there or not: an empty tag is still a tag.
-        if matches!(&leaf.path.0[..], [.., Step::Key(_), Step::Key(_)]) {
+        if leaf.path.is_map_entry() {
             return None;
         }
         let configured = || self.is_configured(case, &leaf.path);

@@ -23,8 +23,7 @@ pub(crate) struct Masker<'s> {
 impl<'s> Masker<'s> {
     /// For the value at `path`. `paired` says that it sits next to a secret's name.
     pub(crate) fn new(secrets: &'s Secrets, path: &AttrPath, paired: bool) -> Self {
-        let keys = path.0.iter().filter_map(|step| if let Step::Key(key) = step { Some(key) } else { None });
-        let named = keys.fold(false, |named, key| paired && names::is_payload(key) || names::guards(key, named));
+        let named = path.keys().fold(false, |named, key| paired && names::is_payload(key) || names::guards(key, named));
         Self { secrets, named, old: HashSet::default(), is_old: true }
     }
 
