@@ -9,17 +9,22 @@ use toml::{Table, Value};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=knowledge");
-    let mut index = String::from("&[\n");
+    // One string holds all the texts, so that reading the index loads none of their pages.
+    let (mut index, mut texts) = (String::from("&[\n"), String::new());
     for provider in
         entries(&Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("knowledge"))?.iter().filter(|p| p.is_dir())
     {
         for file in entries(provider)?.iter().filter(|file| file.extension().is_some_and(|e| e == "toml")) {
-            let rule: Table = fs::read_to_string(file)?.parse().map_err(|e| format!("{}: {e}", file.display()))?;
+            let text = fs::read_to_string(file)?;
+            let rule: Table = text.parse().map_err(|e| format!("{}: {e}", file.display()))?;
             let id = file.file_stem().unwrap_or_default();
-            writeln!(index, "({id:?}, &{:?}, include_str!({file:?})),", type_globs(&rule))?;
+            writeln!(index, "({id:?}, &{:?}, {:?}),", type_globs(&rule), texts.len()..texts.len() + text.len())?;
+            texts += &text;
         }
     }
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("rules.rs"), index + "]")?)
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("rules.txt"), texts)?;
+    Ok(fs::write(out.join("rules.rs"), index + "]")?)
 }
 
 fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {

@@ -29,13 +29,13 @@ pub(crate) struct Fingerprint {
 }
 
 impl Arguments {
-    pub(crate) fn of(plan: &Plan<'_>, secrets: &Secrets) -> Self {
+    pub(crate) fn of(plan: &Plan, secrets: &Secrets) -> Self {
         let mut arguments = Self::default();
         arguments.add(plan, secrets, &plan.configuration.root_module, "");
         arguments
     }
 
-    fn add(&mut self, plan: &Plan<'_>, secrets: &Secrets, module: &ModuleConfig<'_>, prefix: &str) {
+    fn add(&mut self, plan: &Plan, secrets: &Secrets, module: &ModuleConfig, prefix: &str) {
         let take = |expressions: &Value, in_root: bool| {
             let mut reader = Reader { plan, secrets, in_root, complete: true };
             let public = reader.public(expressions, &AttrPath::default());
@@ -62,7 +62,7 @@ impl Arguments {
 }
 
 struct Reader<'r> {
-    plan: &'r Plan<'r>,
+    plan: &'r Plan,
     secrets: &'r Secrets,
     in_root: bool,
     complete: bool,

@@ -91,12 +91,12 @@ impl Baseline {
     }
 
     /// The text that `record` prints.
-    pub(crate) fn record(plan: &Plan<'_>, applied: Option<&Plan<'_>>, config: &Config) -> Result<String> {
+    pub(crate) fn record(plan: &Plan, applied: Option<&Plan>, config: &Config) -> Result<String> {
         Ok(serde_json::to_string_pretty(&record::of(plan, applied, config)?)? + "\n")
     }
 
     /// A resource's diffs by path, under its old address if it has moved.
-    pub(crate) fn diffs(&self, resource: &ResourceChange<'_>) -> Option<&BTreeMap<String, Diff>> {
+    pub(crate) fn diffs(&self, resource: &ResourceChange) -> Option<&BTreeMap<String, Diff>> {
         self.resources.get(resource.previous_address.as_deref().unwrap_or(&resource.address))
     }
 }

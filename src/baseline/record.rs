@@ -13,7 +13,7 @@ use crate::plan::{Action, Plan, ResourceChange};
 use crate::redact::Secrets;
 use crate::snapshot::{Camera, Key};
 
-pub(super) fn of(plan: &Plan<'_>, applied: Option<&Plan<'_>>, config: &Config) -> Result<Baseline> {
+pub(super) fn of(plan: &Plan, applied: Option<&Plan>, config: &Config) -> Result<Baseline> {
     for given in [Some(plan), applied].into_iter().flatten() {
         ensure!(!given.from_text, "a text plan hides values; use the output of `terraform show -json`");
         ensure!(!given.errored, "the plan is errored, so it does not show all that comes back after an apply");
@@ -27,7 +27,7 @@ pub(super) fn of(plan: &Plan<'_>, applied: Option<&Plan<'_>>, config: &Config) -
     let recurring = plan.changes.iter().filter(|resource| {
         resource.is_pending()
             && matches!(resource.change.action, Action::Update | Action::Replace { .. })
-            && !secrets.exposes(&AttrPath::default(), &resource.address.as_ref().into())
+            && !secrets.exposes(&AttrPath::default(), &resource.address.as_str().into())
     });
     let resources = recurring.map(|resource| {
         let [written, stored] = [&written, &stored].map(|side| side.get(&resource.address)?.parse().ok());
@@ -44,7 +44,7 @@ pub(super) fn of(plan: &Plan<'_>, applied: Option<&Plan<'_>>, config: &Config) -
 
 /// `written` is the object as the applied plan wanted it, and `stored` as the state had it before the refresh.
 fn diffs(
-    resource: &ResourceChange<'_>,
+    resource: &ResourceChange,
     written: Option<&Value>,
     stored: Option<&Value>,
     secrets: &Secrets,

@@ -18,11 +18,11 @@ use crate::source::syntax::Block;
 
 pub(super) struct Case<'c, 'e> {
     pub(super) change: ChangeId,
-    pub(super) resource: &'e ResourceChange<'e>,
+    pub(super) resource: &'e ResourceChange,
     pub(super) place: Option<&'c Place<'e>>,
     pub(super) values: &'c Values,
     /// The refresh's record, if it found the resource changed.
-    pub(super) refresh: Option<&'e ResourceChange<'e>>,
+    pub(super) refresh: Option<&'e ResourceChange>,
     last_applied: OnceCell<Option<Value>>,
     /// Evaluated arguments, by name.
     pub(super) arguments: RefCell<HashMap<String, Option<Val>>>,
@@ -73,11 +73,11 @@ impl<'c, 'e> Case<'c, 'e> {
 
     /// No service stands behind it, so nothing but an edit can change or respell its values.
     pub(super) fn is_routine(&self) -> bool {
-        TRAITS.routine.contains(self.resource.resource_type.as_ref())
+        TRAITS.routine.contains(self.resource.resource_type.as_str())
     }
 
     pub(super) fn is_untyped(&self) -> bool {
-        TRAITS.untyped.contains(self.resource.resource_type.as_ref())
+        TRAITS.untyped.contains(self.resource.resource_type.as_str())
     }
 
     /// Whether its block is read from source, and not from the plan's summary.

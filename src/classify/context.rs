@@ -23,7 +23,7 @@ use crate::source::{Location, agreement};
 
 pub(super) struct Cx<'e> {
     pub(super) inputs: Inputs<'e>,
-    pub(super) plan: &'e Plan<'e>,
+    pub(super) plan: &'e Plan,
     pub(super) graph: Rc<Graph<'e>>,
     /// With a base: what finds origins, or why nothing can.
     pub(super) origins: Option<Result<Origins<'e>, &'static str>>,
@@ -34,7 +34,7 @@ pub(super) struct Cx<'e> {
     pub(super) last_apply: Option<i64>,
     /// `None` while the resource is being judged, which ends a circle of references.
     findings: RefCell<HashMap<ChangeId, Option<Rc<Finding>>>>,
-    refreshes: HashMap<&'e str, &'e ResourceChange<'e>>,
+    refreshes: HashMap<&'e str, &'e ResourceChange>,
     /// The addresses that invoke an action.
     invoking: HashSet<&'e str>,
     arguments: OnceCell<Arguments>,
@@ -60,7 +60,7 @@ impl<'e> Cx<'e> {
     ) -> Self {
         let plan = inputs.plan;
         let graph = Rc::new(Graph::new(plan, inputs.source));
-        let refreshes = plan.drift.iter().filter(|it| it.deposed.is_none()).map(|it| (it.address.as_ref(), it));
+        let refreshes = plan.drift.iter().filter(|it| it.deposed.is_none()).map(|it| (it.address.as_str(), it));
         Self {
             inputs,
             plan,
@@ -136,13 +136,13 @@ impl<'e> Cx<'e> {
     }
 
     /// The refresh's record of a resource that changed outside Terraform.
-    pub(super) fn refresh(&self, resource: &ResourceChange<'_>) -> Option<&'e ResourceChange<'e>> {
-        let addresses = [Some(resource.address.as_ref()), resource.previous_address.as_deref()];
+    pub(super) fn refresh(&self, resource: &ResourceChange) -> Option<&'e ResourceChange> {
+        let addresses = [Some(resource.address.as_str()), resource.previous_address.as_deref()];
         addresses.into_iter().flatten().find_map(|address| self.refreshes.get(address).copied())
     }
 
-    pub(super) fn triggers_action(&self, resource: &ResourceChange<'_>) -> bool {
-        self.invoking.contains(resource.address.as_ref())
+    pub(super) fn triggers_action(&self, resource: &ResourceChange) -> bool {
+        self.invoking.contains(resource.address.as_str())
     }
 
     /// The baseline's arguments and this plan's, where both are known.

@@ -51,8 +51,8 @@ pub(super) struct LastApply {
 
 /// The fight that a rule knows of at a changed path.
 pub(super) fn over(cx: &Cx<'_>, case: &Case<'_, '_>, rule: &Rule, changed: &AttrPath) -> Option<Fight> {
-    let rivals: Vec<_> =
-        rule.relation.rivals.iter().filter(|it| changed.starts_with(&path_of(&it.attribute))).collect();
+    let is_over = |attribute: &str| attribute.starts_with(changed.root()) && changed.starts_with(&path_of(attribute));
+    let rivals: Vec<_> = rule.relation.rivals.iter().filter(|it| is_over(&it.attribute)).collect();
     // A map is contested key by key, and anything else as a whole.
     let path = match rivals.first()? {
         Rival { owns: Owns::Entry { .. }, .. } => changed.clone(),

@@ -36,7 +36,7 @@ use queue::Queue;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Inputs<'e> {
-    pub(crate) plan: &'e Plan<'e>,
+    pub(crate) plan: &'e Plan,
     pub(crate) source: Option<&'e Source>,
     pub(crate) baseline: Option<&'e Baseline>,
     /// The work tree as the base commit has it.
@@ -50,7 +50,7 @@ pub(crate) struct Inputs<'e> {
 impl<'e> Inputs<'e> {
     /// With no evidence but the plan.
     pub(crate) fn of(
-        plan: &'e Plan<'e>,
+        plan: &'e Plan,
         knowledge: &'e Knowledge,
         config: &'e Config,
         secrets: &'e OnceLock<Secrets>,

@@ -20,7 +20,7 @@ pub(super) struct Prepared {
 
 #[derive(Clone, Copy)]
 pub(super) struct Preparer<'e> {
-    plan: &'e Plan<'e>,
+    plan: &'e Plan,
     knowledge: &'e Knowledge,
     provider_versions: Option<&'e BTreeMap<String, semver::Version>>,
 }

@@ -16,7 +16,7 @@ pub(super) fn judge(cx: &Cx<'_>, change: ChangeId, prepared: Option<&mut Prepare
     let resource = &cx.plan[change];
     let mut finding = Finding {
         change,
-        routine_replacement: TRAITS.routine.contains(resource.resource_type.as_ref()),
+        routine_replacement: TRAITS.routine.contains(resource.resource_type.as_str()),
         location: cx.graph.place(change).and_then(|place| cx.locate(place.block()?.span)),
         ..Finding::default()
     };

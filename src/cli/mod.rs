@@ -121,10 +121,8 @@ fn report(args: ReportArgs, config: &Config) -> Result<bool> {
 }
 
 fn record(plan: &str, applied: Option<&str>, config: &Config) -> Result<String> {
-    run::with_plan(plan, |plan| match applied {
-        Some(applied) => run::with_plan(applied, |applied| Baseline::record(plan, Some(applied), config)),
-        None => Baseline::record(plan, None, config),
-    })
+    let (plan, applied) = (run::only_plan(plan)?, applied.map(run::only_plan).transpose()?);
+    Baseline::record(&plan, applied.as_ref(), config)
 }
 
 /// Prints byte for byte, as a patch needs.

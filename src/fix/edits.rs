@@ -202,7 +202,7 @@ impl<'s> Fixer<'s> {
 }
 
 /// Leaves what is looked up unknown, which tells it from what is written.
-struct NoObjects<'p>(&'p Plan<'p>);
+struct NoObjects<'p>(&'p Plan);
 
 impl Objects for NoObjects<'_> {
     fn object(&self, _: graph::Instance) -> Option<Val> {

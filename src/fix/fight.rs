@@ -25,7 +25,7 @@ const OPENTOFU_FORGETS_SINCE: Version = Version::new(1, 10, 0);
 
 /// A resource of the plan, with its planned values.
 struct Party<'p> {
-    resource: &'p ResourceChange<'p>,
+    resource: &'p ResourceChange,
     address: Address,
     values: Value,
 }
@@ -43,9 +43,9 @@ impl<'s> Fixer<'s> {
     pub(super) fn parties(&'s self, rule: &'s Rule) -> Parties<'s> {
         let rivals = || rule.relation.rivals.iter().filter(|rival| matches!(rival.owns, Owns::Block { .. }));
         let of_types = |types: &[String]| {
-            let stays = |it: &&ResourceChange<'_>| !matches!(it.change.action, Action::Delete | Action::Forget);
-            let typed = self.inputs.plan.changes.iter().filter(|it| types.iter().any(|kind| *kind == it.resource_type));
-            let party = |resource: &'s ResourceChange<'s>| {
+            let stays = |it: &&ResourceChange| !matches!(it.change.action, Action::Delete | Action::Forget);
+            let typed = self.inputs.plan.changes.iter().filter(|it| types.contains(&it.resource_type));
+            let party = |resource: &'s ResourceChange| {
                 Some(Party {
                     resource,
                     address: Address::parse(&resource.address)?,
@@ -55,7 +55,7 @@ impl<'s> Fixer<'s> {
             typed.filter(|it| it.mode == Mode::Managed).filter(stays).filter_map(party).collect::<Vec<_>>()
         };
         let parents = of_types(&rule.types);
-        let parent_of = parents.iter().enumerate().map(|(index, it)| (it.resource.address.as_ref(), index)).collect();
+        let parent_of = parents.iter().enumerate().map(|(index, it)| (it.resource.address.as_str(), index)).collect();
         let mut parties = Parties { rule, parents, rivals: HashMap::default(), parent_of };
         for rival in rivals() {
             let [own, theirs] = &rival.link;
@@ -64,7 +64,7 @@ impl<'s> Fixer<'s> {
             let applies = |it: &Party<'_>| rival.when.iter().all(|(path, wanted)| at(&it.values, path) == wanted);
             for party in of_types(&rival.types).into_iter().filter(applies) {
                 let Some(parent) = at(&party.values, theirs).as_str().and_then(|id| by_id.get(id)) else { continue };
-                parties.parent_of.insert(party.resource.address.as_ref(), *parent);
+                parties.parent_of.insert(party.resource.address.as_str(), *parent);
                 parties.rivals.entry(*parent).or_default().push((rival, party));
             }
         }
@@ -72,7 +72,7 @@ impl<'s> Fixer<'s> {
     }
 
     pub(super) fn move_inline(&'s self, parties: &Parties<'s>, target: &Target<'_>) -> Result<Remedy, Obstacle> {
-        let index = parties.parent_of.get(target.resource.address.as_ref()).ok_or(Obstacle::Silent)?;
+        let index = parties.parent_of.get(target.resource.address.as_str()).ok_or(Obstacle::Silent)?;
         let parent = &parties.parents[*index];
         let calls: Vec<_> = parent.address.calls().collect();
         let editable = self.editable_block(&calls, &parent.address.block())?;

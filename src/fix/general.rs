@@ -97,7 +97,7 @@ impl<'s> Fixer<'s> {
     /// Read too early, a data source that looks something up fails the plan.
     fn looks_up(&self, name: &str) -> bool {
         self.planned_within(name.to_owned()).map(|change| &self.inputs.plan[change]).any(|it| {
-            it.change.action == Action::Read && !TRAITS.predictable_reads.contains_key(it.resource_type.as_ref())
+            it.change.action == Action::Read && !TRAITS.predictable_reads.contains_key(it.resource_type.as_str())
         })
     }
 

@@ -72,7 +72,7 @@ impl Blocks {
 pub(super) struct Target<'t> {
     pub(super) cause: CauseId,
     /// The first instance that has the noise, and its address.
-    pub(super) resource: &'t ResourceChange<'t>,
+    pub(super) resource: &'t ResourceChange,
     pub(super) address: Address,
     /// Where the cause shows, in any instance.
     pub(super) paths: BTreeSet<&'t AttrPath>,
@@ -161,7 +161,7 @@ impl Fixer<'_> {
         by_name.get(&name).into_iter().chain(inside).flatten().copied()
     }
 
-    pub(super) fn block_id(&self, resource: &ResourceChange<'_>) -> Option<BlockId> {
+    pub(super) fn block_id(&self, resource: &ResourceChange) -> Option<BlockId> {
         let source = self.inputs.source?;
         let span = source.block(&Address::parse(&resource.address)?)?.span?;
         Some(BlockId(foldhash::quality::FixedState::default().hash_one(&source.files[span.file].text[span.range()])))

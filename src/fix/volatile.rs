@@ -124,7 +124,7 @@ impl<'s> Fixer<'s> {
 }
 
 fn may_trigger(target: &Target<'_>) -> bool {
-    TRIGGERS.contains(&target.resource.resource_type.as_ref())
+    TRIGGERS.contains(&target.resource.resource_type.as_str())
 }
 
 fn may_be_ended(target: &Target<'_>, needs_proof: bool) -> Result<(), Obstacle> {

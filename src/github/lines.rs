@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use similar::{DiffOp, TextDiff};
+use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::client::Client;
 use super::commits;
@@ -23,7 +23,8 @@ pub(super) async fn move_to_head(client: &Client, report: &mut Report, root: &Pa
     let diff = |(path, at_head)| {
         let (merged, Old::Bytes(at_head)) = (fs::read(root.join(path)).ok()?, at_head) else { return None };
         let [merged, at_head] = [merged, at_head].map(|bytes| String::from_utf8_lossy(&bytes).replace("\r\n", "\n"));
-        Some((path, TextDiff::from_lines(&merged, &at_head).ops().to_vec()))
+        let [merged, at_head] = [&merged, &at_head].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+        Some((path, capture_diff_slices(Algorithm::Myers, &merged, &at_head)))
     };
     let diffs: BTreeMap<&str, _> = paths.iter().copied().zip(at_head).filter_map(diff).collect();
     report.renumber_lines(|file, line| diffs.get(file).and_then(|diff| moved(diff, line)).unwrap_or(line));

@@ -1,6 +1,7 @@
 //! The rules of one run. Built-in rules are indexed by type at build time, and parsed only when a plan has that type.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, bail, ensure};
@@ -14,8 +15,9 @@ use crate::plan::leaves::{Leaf, Values};
 use crate::plan::path::AttrPath;
 use crate::plan::pattern::{glob, selects};
 
-/// Each rule's id, type globs and text.
-const BUILT_IN: &[(&str, &[&str], &str)] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
+/// Each rule's id, its type globs, and where `TEXTS` has it.
+const BUILT_IN: &[(&str, &[&str], Range<usize>)] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
+static TEXTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.txt"));
 
 pub(crate) struct Knowledge {
     entries: Vec<Entry>,
@@ -24,7 +26,8 @@ pub(crate) struct Knowledge {
 
 pub(super) struct Entry {
     pub(super) id: Cow<'static, str>,
-    pub(super) text: Cow<'static, str>,
+    /// Empty for a team's rule, which is parsed as it is read.
+    text: &'static [u8],
     pub(super) types: Vec<Cow<'static, str>>,
     rule: OnceLock<Result<Arc<Rule>, toml::de::Error>>,
 }
@@ -40,14 +43,14 @@ impl Entry {
         );
         Ok(Self {
             id: rule.id.clone().into(),
-            text: text.clone().into(),
+            text: &[],
             types: rule.type_globs().cloned().map(Cow::Owned).collect(),
             rule: Ok(Arc::new(Rule { is_teams: true, ..rule })).into(),
         })
     }
 
     pub(super) fn rule(&self) -> anyhow::Result<&Arc<Rule>> {
-        let parsed = self.rule.get_or_init(|| toml::from_str(&self.text).map(Arc::new));
+        let parsed = self.rule.get_or_init(|| toml::from_slice(self.text).map(Arc::new));
         parsed.as_ref().map_err(Clone::clone).with_context(|| format!("{} is not a valid rule", self.id))
     }
 }
@@ -55,9 +58,9 @@ impl Entry {
 impl Knowledge {
     /// The built-in rules and the team's, less those that the config turns off.
     pub(crate) fn load(config: &Config) -> anyhow::Result<Self> {
-        let built_in = BUILT_IN.iter().map(|&(id, types, text)| Entry {
-            id: id.into(),
-            text: text.into(),
+        let built_in = BUILT_IN.iter().map(|(id, types, span)| Entry {
+            id: Cow::Borrowed(id),
+            text: &TEXTS[span.clone()],
             types: types.iter().copied().map(Cow::Borrowed).collect(),
             rule: OnceLock::new(),
         });

@@ -32,7 +32,7 @@ use crate::source::{LoadedModule, Source};
 
 /// Finds the origins of one plan's changes.
 pub(crate) struct Origins<'e> {
-    plan: &'e Plan<'e>,
+    plan: &'e Plan,
     head: &'e Source,
     base: &'e Base<'e>,
     graph: Rc<Graph<'e>>,
@@ -90,7 +90,7 @@ enum Node {
 }
 
 impl<'e> Origins<'e> {
-    pub(crate) fn new(plan: &'e Plan<'e>, base: &'e Base<'e>, graph: Rc<Graph<'e>>) -> Self {
+    pub(crate) fn new(plan: &'e Plan, base: &'e Base<'e>, graph: Rc<Graph<'e>>) -> Self {
         Self {
             plan,
             head: base.head,

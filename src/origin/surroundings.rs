@@ -189,7 +189,7 @@ impl<'e> Origins<'e> {
     }
 
     /// The `moved`, `import` and `removed` blocks that name a resource in one tree alone.
-    pub(super) fn moves(&self, resource: &ResourceChange<'_>, place: &Place<'e>) -> Trace {
+    pub(super) fn moves(&self, resource: &ResourceChange, place: &Place<'e>) -> Trace {
         let in_scope = |scope: &Rc<ModuleInstance<'e>>| {
             let [new, old] = self.modules(scope).map(|module| module.map_or(&[][..], |it| &it.statements));
             if (new.is_empty() && old.is_empty()) || self.loaded(scope).iter().any(Option::is_none) {

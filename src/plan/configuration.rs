@@ -9,10 +9,9 @@ use super::Raw;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub(crate) struct Configuration<'a> {
+pub(crate) struct Configuration {
     pub(crate) provider_config: BTreeMap<String, ProviderConfig>,
-    #[serde(borrow)]
-    pub(crate) root_module: ModuleConfig<'a>,
+    pub(crate) root_module: ModuleConfig,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -27,23 +26,20 @@ pub(crate) struct ProviderConfig {
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub(crate) struct ModuleConfig<'a> {
-    #[serde(borrow)]
-    pub(crate) resources: Vec<ResourceConfig<'a>>,
-    #[serde(borrow)]
-    pub(crate) module_calls: BTreeMap<String, ModuleCallConfig<'a>>,
+pub(crate) struct ModuleConfig {
+    pub(crate) resources: Vec<ResourceConfig>,
+    pub(crate) module_calls: BTreeMap<String, ModuleCallConfig>,
     pub(crate) variables: BTreeMap<String, VariableConfig>,
     pub(crate) outputs: BTreeMap<String, OutputConfig>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub(crate) struct ResourceConfig<'a> {
+pub(crate) struct ResourceConfig {
     /// Relative to its module, with no instance key.
     pub(crate) address: String,
     pub(crate) provider_config_key: String,
-    #[serde(borrow)]
-    pub(crate) expressions: Raw<'a>,
+    pub(crate) expressions: Raw,
     pub(crate) provisioners: Vec<Value>,
     pub(crate) depends_on: Vec<String>,
     pub(crate) count_expression: Value,
@@ -52,14 +48,13 @@ pub(crate) struct ResourceConfig<'a> {
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub(crate) struct ModuleCallConfig<'a> {
+pub(crate) struct ModuleCallConfig {
     pub(crate) source: String,
     pub(crate) expressions: Value,
     pub(crate) depends_on: Vec<String>,
     pub(crate) count_expression: Value,
     pub(crate) for_each_expression: Value,
-    #[serde(borrow)]
-    pub(crate) module: ModuleConfig<'a>,
+    pub(crate) module: ModuleConfig,
 }
 
 #[derive(Debug, Default, Deserialize)]

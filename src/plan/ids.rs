@@ -12,26 +12,26 @@ pub(crate) struct ChangeId(pub(crate) usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct LookupId(pub(crate) usize);
 
-impl<'a> Plan<'a> {
-    pub(crate) fn changes(&self) -> impl Iterator<Item = (ChangeId, &ResourceChange<'a>)> {
+impl Plan {
+    pub(crate) fn changes(&self) -> impl Iterator<Item = (ChangeId, &ResourceChange)> {
         self.changes.iter().enumerate().map(|(at, resource)| (ChangeId(at), resource))
     }
 
-    pub(crate) fn lookups(&self) -> impl Iterator<Item = (LookupId, &StateResource<'a>)> {
+    pub(crate) fn lookups(&self) -> impl Iterator<Item = (LookupId, &StateResource)> {
         self.lookups.iter().enumerate().map(|(at, lookup)| (LookupId(at), lookup))
     }
 }
 
-impl<'a> Index<ChangeId> for Plan<'a> {
-    type Output = ResourceChange<'a>;
+impl Index<ChangeId> for Plan {
+    type Output = ResourceChange;
 
     fn index(&self, change: ChangeId) -> &Self::Output {
         &self.changes[change.0]
     }
 }
 
-impl<'a> Index<LookupId> for Plan<'a> {
-    type Output = StateResource<'a>;
+impl Index<LookupId> for Plan {
+    type Output = StateResource;
 
     fn index(&self, lookup: LookupId) -> &Self::Output {
         &self.lookups[lookup.0]

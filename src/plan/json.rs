@@ -7,8 +7,10 @@ use std::fmt;
 use serde::de::{Error, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::configuration::Configuration;
+use super::marks::may_mark;
 use super::{Action, Change, FailedCheck, Invocation, Mode, Plan, Raw, ResourceChange, StateResource, address, size};
 
 /// Members that say nothing of what applying would do. HCP Terraform adds the last three.
@@ -29,15 +31,15 @@ pub(crate) struct Document<'a> {
     errored: Option<bool>,
     complete: Option<bool>,
     applyable: Option<bool>,
-    planned_values: Option<Raw<'a>>,
-    pub(super) resource_changes: Option<Vec<ResourceChange<'a>>>,
-    resource_drift: Option<Vec<ResourceChange<'a>>>,
-    action_invocations: Option<Vec<ActionInvocation<'a>>>,
-    output_changes: Option<BTreeMap<String, Change<'a>>>,
+    planned_values: Option<&'a RawValue>,
+    pub(super) resource_changes: Option<Vec<ResourceChange>>,
+    resource_drift: Option<Vec<ResourceChange>>,
+    action_invocations: Option<Vec<ActionInvocation>>,
+    output_changes: Option<BTreeMap<String, Change>>,
     checks: Option<Vec<Check>>,
     variables: Option<BTreeMap<String, Variable>>,
     pub(super) prior_state: Option<State<'a>>,
-    configuration: Option<Configuration<'a>>,
+    configuration: Option<Configuration>,
     defers: bool,
     /// The names of the members that hold something and are not known.
     unknown: Vec<String>,
@@ -78,10 +80,10 @@ impl<'de> Visitor<'de> for Document<'de> {
                     self.configuration = size::parsed(members.next_value()?, size::MOST_CONFIGURED_VALUES)?
                 }
                 "deferred_changes" | "deferred_action_invocations" => {
-                    self.defers |= has_content(&members.next_value()?);
+                    self.defers |= has_content(members.next_value()?);
                 }
                 known if DESCRIPTIVE.contains(&known) => _ = members.next_value::<IgnoredAny>()?,
-                _ => self.unknown.extend(has_content(&members.next_value()?).then(|| name.clone())),
+                _ => self.unknown.extend(has_content(members.next_value()?).then(|| name.clone())),
             }
             if !seen.insert(name) {
                 return Err(Error::custom("a repeated member"));
@@ -91,14 +93,14 @@ impl<'de> Visitor<'de> for Document<'de> {
     }
 }
 
-fn has_content(member: &Raw<'_>) -> bool {
-    let is_void = |void: &&str| member.text().chars().filter(|c| !c.is_whitespace()).eq(void.chars());
+fn has_content(member: &RawValue) -> bool {
+    let is_void = |void: &&str| member.get().chars().filter(|c| !c.is_whitespace()).eq(void.chars());
     !["null", "false", "0", "\"\"", "[]", "{}"].iter().any(is_void)
 }
 
 impl<'a> Document<'a> {
     /// `None` for JSON that is something else, such as a state.
-    pub(crate) fn into_plan(self) -> Option<Plan<'a>> {
+    pub(crate) fn into_plan(self) -> Option<Plan> {
         if self.planned_values.is_none() && self.resource_changes.is_none() && self.errored.is_none() {
             return None;
         }
@@ -146,8 +148,8 @@ impl<'a> Document<'a> {
         if self.applyable == Some(true) && !does_something_else {
             return true;
         }
-        let Some(planned) = &self.planned_values else { return self.resource_changes.is_none() };
-        let Ok(planned) = serde_json::from_str::<StateValues<'_>>(planned.text()) else { return true };
+        let Some(planned) = self.planned_values else { return self.resource_changes.is_none() };
+        let Ok(planned) = serde_json::from_str::<StateValues<'_>>(planned.get()) else { return true };
         let prior = self.prior_state.as_ref().and_then(|state| state.values.as_ref());
         let planned = planned.root_module.managed();
         !planned.is_empty()
@@ -156,22 +158,19 @@ impl<'a> Document<'a> {
 }
 
 /// OpenTofu lists the ephemeral resources that it will open, which changes nothing.
-fn opens_ephemeral(resource: &ResourceChange<'_>) -> bool {
+fn opens_ephemeral(resource: &ResourceChange) -> bool {
     matches!(&resource.change.action, Action::Other(action) if action == "open")
         && address::modules(&resource.address).is_some_and(|(_, block)| block.starts_with("ephemeral."))
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct ActionInvocation<'a> {
+struct ActionInvocation {
     address: String,
     lifecycle_action_trigger: Option<Trigger>,
-    #[serde(borrow)]
-    config_values: Raw<'a>,
-    #[serde(borrow)]
-    config_sensitive: Raw<'a>,
-    #[serde(borrow)]
-    config_unknown: Raw<'a>,
+    config_values: Raw,
+    config_sensitive: Raw,
+    config_unknown: Raw,
 }
 
 #[derive(Deserialize)]
@@ -179,8 +178,8 @@ struct Trigger {
     triggering_resource_address: Option<String>,
 }
 
-impl<'a> From<ActionInvocation<'a>> for Invocation<'a> {
-    fn from(read: ActionInvocation<'a>) -> Self {
+impl From<ActionInvocation> for Invocation {
+    fn from(read: ActionInvocation) -> Self {
         let config = Change {
             action: Action::Create,
             after: read.config_values,
@@ -262,27 +261,32 @@ struct StateEntry<'a> {
     address: Cow<'a, str>,
     #[serde(default)]
     mode: Mode,
-    #[serde(borrow, default)]
-    index: Raw<'a>,
-    #[serde(borrow, default)]
-    values: Raw<'a>,
-    #[serde(borrow, default)]
-    sensitive_values: Raw<'a>,
+    #[serde(borrow)]
+    index: Option<&'a RawValue>,
+    #[serde(borrow)]
+    values: Option<&'a RawValue>,
+    #[serde(borrow)]
+    sensitive_values: Option<&'a RawValue>,
+}
+
+fn text(value: Option<&RawValue>) -> &str {
+    value.map_or("null", RawValue::get)
 }
 
 impl<'a> StateModule<'a> {
     /// The values of the managed resources at any depth, by module, address and index.
     fn managed(&self) -> BTreeMap<[&str; 3], Option<Value>> {
         let own = self.resources.iter().filter(|entry| entry.mode == Mode::Managed);
-        let own = own.map(|entry| ([&self.address, &*entry.address, entry.index.text()], entry.values.parse().ok()));
+        let values = |entry: &StateEntry<'_>| serde_json::from_str(text(entry.values)).ok();
+        let own = own.map(|entry| ([&self.address, &*entry.address, text(entry.index)], values(entry)));
         own.chain(self.child_modules.iter().flat_map(Self::managed)).collect()
     }
 
-    fn collect_into(self, plan: &mut Plan<'a>) {
+    fn collect_into(self, plan: &mut Plan) {
         for entry in self.resources {
             let list = match entry.mode {
                 Mode::Data => &mut plan.lookups,
-                Mode::Managed if entry.sensitive_values.may_mark() => &mut plan.sensitive_state,
+                Mode::Managed if may_mark(text(entry.sensitive_values)) => &mut plan.sensitive_state,
                 Mode::Managed => continue,
             };
             // Terraform 0.12 leaves the module and the index out of a state's addresses.
@@ -290,10 +294,11 @@ impl<'a> StateModule<'a> {
             if !self.address.is_empty() && !address.starts_with("module.") {
                 address = format!("{}.{address}", self.address);
             }
-            if entry.index.text() != "null" && !address.ends_with(']') {
-                address = format!("{address}[{}]", entry.index.text());
+            if let Some(index) = entry.index.filter(|_| !address.ends_with(']')) {
+                address = format!("{address}[{index}]");
             }
-            list.push(StateResource { address, values: entry.values, sensitive_values: entry.sensitive_values });
+            let [values, sensitive_values] = [entry.values, entry.sensitive_values].map(Raw::copied);
+            list.push(StateResource { address, values, sensitive_values });
         }
         for child in self.child_modules {
             child.collect_into(plan);
@@ -302,7 +307,7 @@ impl<'a> StateModule<'a> {
 }
 
 #[cfg(test)]
-pub(crate) fn parse(text: &str) -> Plan<'_> {
+pub(crate) fn parse(text: &str) -> Plan {
     serde_json::from_str::<Document<'_>>(text).unwrap().into_plan().unwrap()
 }
 
@@ -312,7 +317,7 @@ mod tests {
 
     use super::*;
 
-    fn addresses(plan: &Plan<'_>) -> Vec<String> {
+    fn addresses(plan: &Plan) -> Vec<String> {
         plan.changes.iter().map(|resource| resource.address.to_string()).collect()
     }
 

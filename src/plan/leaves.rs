@@ -40,7 +40,7 @@ impl Leaf {
 }
 
 impl Values {
-    pub(crate) fn of(change: &Change<'_>) -> serde_json::Result<Self> {
+    pub(crate) fn of(change: &Change) -> serde_json::Result<Self> {
         Ok(Self {
             before: change.before.parse()?,
             after: change.after.parse()?,

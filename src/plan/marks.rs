@@ -2,11 +2,19 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use serde::de::{DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::path::{AttrPath, Mask, Step};
+
+/// A quick look, which a key can fool into saying yes.
+pub(super) fn may_mark(marks: &str) -> bool {
+    static TRUE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("true"));
+    TRUE.find(marks.as_bytes()).is_some()
+}
 
 impl<'de> Deserialize<'de> for Mask {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -100,7 +108,7 @@ mod tests {
     use crate::plan::Raw;
 
     fn marked(json: &str) -> Vec<String> {
-        serde_json::from_str::<Raw<'_>>(json).unwrap().mask().paths().iter().map(ToString::to_string).collect()
+        serde_json::from_str::<Raw>(json).unwrap().mask().paths().iter().map(ToString::to_string).collect()
     }
 
     #[test]

@@ -1,10 +1,8 @@
 //! A plan, whichever form it was read from.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::Arc;
 
-use memchr::memmem::Finder;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -20,7 +18,7 @@ pub(crate) const HIDDEN_BEFORE: &str = "\u{0}hidden before";
 pub(crate) const HIDDEN_AFTER: &str = "\u{0}hidden after";
 
 #[derive(Debug, Default)]
-pub(crate) struct Plan<'a> {
+pub(crate) struct Plan {
     /// Read from the human-readable plan, which hides sensitive values and unchanged attributes.
     pub(crate) from_text: bool,
     pub(crate) terraform_version: Option<String>,
@@ -29,26 +27,26 @@ pub(crate) struct Plan<'a> {
     /// Made with `-target`, or with changes deferred to a later plan.
     pub(crate) partial: bool,
     /// Every resource instance, those with no action and deferred reads included.
-    pub(crate) changes: Vec<ResourceChange<'a>>,
+    pub(crate) changes: Vec<ResourceChange>,
     /// What the refresh found: `before` is the last applied value, `after` the live one.
-    pub(crate) drift: Vec<ResourceChange<'a>>,
+    pub(crate) drift: Vec<ResourceChange>,
     /// The actions that applying would run.
-    pub(crate) invocations: Vec<Invocation<'a>>,
-    pub(crate) outputs: BTreeMap<String, Change<'a>>,
+    pub(crate) invocations: Vec<Invocation>,
+    pub(crate) outputs: BTreeMap<String, Change>,
     pub(crate) failed_checks: Vec<FailedCheck>,
     pub(crate) variables: BTreeMap<String, Value>,
     /// The data sources that were read while planning.
-    pub(crate) lookups: Vec<StateResource<'a>>,
+    pub(crate) lookups: Vec<StateResource>,
     /// Managed resources of the prior state that hold sensitive values.
-    pub(crate) sensitive_state: Vec<StateResource<'a>>,
-    pub(crate) configuration: Configuration<'a>,
+    pub(crate) sensitive_state: Vec<StateResource>,
+    pub(crate) configuration: Configuration,
     /// What the reader wants a reviewer to know.
     pub(crate) warnings: Vec<String>,
     /// The errors that Terraform printed. They can quote secrets.
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
-impl Plan<'_> {
+impl Plan {
     /// Makes the plan errored, since it may have failed or be missing changes.
     pub(crate) fn fail(&mut self, why: impl Into<String>) {
         self.errored = true;
@@ -58,13 +56,13 @@ impl Plan<'_> {
 
 /// One run of an `action` block.
 #[derive(Debug, Default)]
-pub(crate) struct Invocation<'a> {
+pub(crate) struct Invocation {
     /// Such as `action.local_command.flush`.
     pub(crate) address: String,
     /// The address of the resource whose change runs it. `None` for `-invoke`.
     pub(crate) trigger: Option<String>,
     /// Its arguments, as the `after` of a create.
-    pub(crate) config: Change<'a>,
+    pub(crate) config: Change,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -83,16 +81,22 @@ pub(crate) struct FailedCheck {
 }
 
 /// A JSON value that is parsed only when needed. Absent reads as null.
+///
+/// It is a copy, so that the file can be freed: a plan needs about a third of it.
 #[derive(Debug, Default)]
-pub(crate) struct Raw<'a>(Option<Cow<'a, RawValue>>);
+pub(crate) struct Raw(Option<Arc<str>>);
 
-impl Raw<'_> {
+impl Raw {
     pub(crate) fn owned(value: &Value) -> Self {
-        Self(serde_json::value::to_raw_value(value).ok().map(Cow::Owned))
+        Self(Some(value.to_string().into()))
+    }
+
+    pub(super) fn copied(value: Option<&RawValue>) -> Self {
+        Self(value.map(|value| value.get().into()))
     }
 
     pub(crate) fn text(&self) -> &str {
-        self.0.as_deref().map_or("null", RawValue::get)
+        self.0.as_deref().unwrap_or("null")
     }
 
     /// Fails on nesting deeper than 128 levels.
@@ -100,10 +104,8 @@ impl Raw<'_> {
         serde_json::from_str(self.text())
     }
 
-    /// A quick look, which a key can fool into saying yes.
     pub(crate) fn may_mark(&self) -> bool {
-        static TRUE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("true"));
-        TRUE.find(self.text().as_bytes()).is_some()
+        super::marks::may_mark(self.text())
     }
 
     /// Reads marks. What cannot be read marks everything.
@@ -115,9 +117,9 @@ impl Raw<'_> {
     }
 }
 
-impl<'de: 'a, 'a> Deserialize<'de> for Raw<'a> {
+impl<'de> Deserialize<'de> for Raw {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        <&RawValue>::deserialize(deserializer).map(|raw| Self(Some(Cow::Borrowed(raw))))
+        Option::deserialize(deserializer).map(Self::copied)
     }
 }
 
@@ -131,27 +133,37 @@ pub(crate) enum Mode {
 }
 
 #[derive(Debug, Default, Deserialize)]
-pub(crate) struct ResourceChange<'a> {
-    #[serde(borrow)]
-    pub(crate) address: Cow<'a, str>,
+pub(crate) struct ResourceChange {
+    pub(crate) address: String,
     pub(crate) previous_address: Option<String>,
     #[serde(default)]
     pub(crate) mode: Mode,
-    #[serde(borrow, default, rename = "type")]
-    pub(crate) resource_type: Cow<'a, str>,
-    #[serde(borrow, default)]
-    pub(crate) provider_name: Cow<'a, str>,
+    #[serde(default, rename = "type")]
+    pub(crate) resource_type: String,
+    #[serde(default)]
+    pub(crate) provider_name: String,
     pub(crate) deposed: Option<String>,
     pub(crate) action_reason: Option<String>,
-    #[serde(borrow)]
-    pub(crate) change: Change<'a>,
+    #[serde(deserialize_with = "sharing_equal_sides")]
+    pub(crate) change: Change,
 }
 
-impl ResourceChange<'_> {
+/// Most resources of a plan do not change.
+fn sharing_equal_sides<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Change, D::Error> {
+    let mut change = Change::deserialize(deserializer)?;
+    for (old, new) in [(&change.before, &mut change.after), (&change.before_sensitive, &mut change.after_sensitive)] {
+        if old.0 == new.0 {
+            new.0.clone_from(&old.0);
+        }
+    }
+    Ok(change)
+}
+
+impl ResourceChange {
     /// A real change for a part of the plan that could not be read.
     pub(super) fn stand_in(address: String) -> Self {
         let change = Change { action: Action::unreadable(), ..Change::default() };
-        Self { address: address.into(), change, ..Self::default() }
+        Self { address, change, ..Self::default() }
     }
 
     /// Whether it is a managed resource that the apply would act on.
@@ -161,19 +173,19 @@ impl ResourceChange<'_> {
 }
 
 #[derive(Debug, Default, Deserialize)]
-pub(crate) struct Change<'a> {
+pub(crate) struct Change {
     #[serde(rename = "actions")]
     pub(crate) action: Action,
-    #[serde(borrow, default)]
-    pub(crate) before: Raw<'a>,
-    #[serde(borrow, default)]
-    pub(crate) after: Raw<'a>,
-    #[serde(borrow, default)]
-    pub(crate) after_unknown: Raw<'a>,
-    #[serde(borrow, default)]
-    pub(crate) before_sensitive: Raw<'a>,
-    #[serde(borrow, default)]
-    pub(crate) after_sensitive: Raw<'a>,
+    #[serde(default)]
+    pub(crate) before: Raw,
+    #[serde(default)]
+    pub(crate) after: Raw,
+    #[serde(default)]
+    pub(crate) after_unknown: Raw,
+    #[serde(default)]
+    pub(crate) before_sensitive: Raw,
+    #[serde(default)]
+    pub(crate) after_sensitive: Raw,
     #[serde(default, deserialize_with = "paths")]
     pub(crate) replace_paths: Vec<AttrPath>,
     /// Present, and usually holding an `id`, when the resource is being imported.
@@ -235,8 +247,8 @@ impl From<Vec<String>> for Action {
 }
 
 #[derive(Debug)]
-pub(crate) struct StateResource<'a> {
+pub(crate) struct StateResource {
     pub(crate) address: String,
-    pub(crate) values: Raw<'a>,
-    pub(crate) sensitive_values: Raw<'a>,
+    pub(crate) values: Raw,
+    pub(crate) sensitive_values: Raw,
 }

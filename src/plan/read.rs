@@ -29,15 +29,15 @@ const LOOKALIKES: [(&str, &str); 7] = [
     ("format_version", "an empty state, which `terraform show -json` prints when it is given no plan file"),
 ];
 
-pub(crate) enum Content<'a> {
+pub(crate) enum Content {
     /// `unit` is the name that a log of several plans gives it.
-    Plan { unit: Option<String>, plan: Box<Plan<'a>> },
+    Plan { unit: Option<String>, plan: Box<Plan> },
     /// One of our own JSON reports.
-    Report(&'a str),
+    Report(String),
 }
 
-impl<'a> Content<'a> {
-    pub(crate) fn plan(&self) -> Option<&Plan<'a>> {
+impl Content {
+    pub(crate) fn plan(&self) -> Option<&Plan> {
         if let Self::Plan { plan, .. } = self { Some(plan) } else { None }
     }
 }
@@ -51,8 +51,8 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     files::decode(bytes).map_err(|error| anyhow!("{error}, or {HOW_TO_PLAN}"))
 }
 
-/// Never empty. JSON plans borrow from `file`, and are scanned once.
-pub(crate) fn contents(file: &str) -> Result<Vec<Content<'_>>> {
+/// Never empty. JSON plans are scanned once.
+pub(crate) fn contents(file: &str) -> Result<Vec<Content>> {
     size::check_text(file)?;
     let (mut contents, mut log, mut rest) = (Vec::new(), Vec::new(), file);
     while let Some((start, unit)) = log::next_json(rest) {
@@ -74,10 +74,10 @@ pub(crate) fn contents(file: &str) -> Result<Vec<Content<'_>>> {
 }
 
 /// Reads the JSON value that `json` starts with, and gives its length.
-fn document<'a>(json: &'a str, unit: Option<&str>, is_first: bool) -> Result<(Content<'a>, usize)> {
+fn document(json: &str, unit: Option<&str>, is_first: bool) -> Result<(Content, usize)> {
     // Only once in a file, since a search that finds nothing runs to its end.
     let in_parallel = if is_first && json.len() >= WORTH_THREADS { parallel::document(json) } else { None };
-    let read = in_parallel.map_or_else(|| parallel::value_at(json, 0, PhantomData::<Document<'a>>), Ok);
+    let read = in_parallel.map_or_else(|| parallel::value_at(json, 0, PhantomData::<Document<'_>>), Ok);
     let misshapen = match read.map(|(document, length)| (document.into_plan(), length)) {
         Ok((Some(plan), length)) => {
             return Ok((Content::Plan { unit: unit.map(str::to_owned), plan: Box::new(plan) }, length));
@@ -90,7 +90,7 @@ fn document<'a>(json: &'a str, unit: Option<&str>, is_first: bool) -> Result<(Co
     let mut stream = serde_json::Deserializer::from_str(json).into_iter::<BTreeMap<String, IgnoredAny>>();
     let keys = stream.next().transpose().map_err(|error| malformed(&error))?.unwrap_or_default();
     if keys.contains_key("schema_version") && keys.contains_key("plans") {
-        return Ok((Content::Report(&json[..stream.byte_offset()]), stream.byte_offset()));
+        return Ok((Content::Report(json[..stream.byte_offset()].to_owned()), stream.byte_offset()));
     }
     if let Some(error) = misshapen {
         return Err(malformed(&error));
@@ -114,7 +114,7 @@ fn malformed(error: &serde_json::Error) -> anyhow::Error {
 }
 
 /// A log can show a plan both as text and as JSON. The text then counts only for an error, or a change, of its own.
-fn not_repeated(mut logged: Vec<text::Unit>, json: &[Content<'_>]) -> Vec<text::Unit> {
+fn not_repeated(mut logged: Vec<text::Unit>, json: &[Content]) -> Vec<text::Unit> {
     if json.is_empty() {
         return logged;
     }
@@ -123,7 +123,7 @@ fn not_repeated(mut logged: Vec<text::Unit>, json: &[Content<'_>]) -> Vec<text::
     for resource in plans.iter().flat_map(|plan| &plan.changes) {
         known.entry((&*resource.address, resource.deposed.as_deref())).or_default().push(resource);
     }
-    let is_known = |shown: &ResourceChange<'_>| {
+    let is_known = |shown: &ResourceChange| {
         let namesakes = known.get(&(&*shown.address, shown.deposed.as_deref()));
         namesakes.is_some_and(|namesakes| namesakes.iter().any(|whole| repeats(shown, whole)))
     };
@@ -138,7 +138,7 @@ fn not_repeated(mut logged: Vec<text::Unit>, json: &[Content<'_>]) -> Vec<text::
 }
 
 /// Whether the text of a change has the same action as its JSON, and changes no other attribute.
-fn repeats(shown: &ResourceChange<'_>, whole: &ResourceChange<'_>) -> bool {
+fn repeats(shown: &ResourceChange, whole: &ResourceChange) -> bool {
     let (shown, whole) = (&shown.change, &whole.change);
     if shown.action != Action::Update && !shown.action.is_replace() {
         return shown.action == whole.action;

@@ -41,7 +41,7 @@ fn holds_at_most(json: &str, most: usize) -> bool {
     json.len() / 2 <= most || values(json) <= most
 }
 
-pub(super) fn check(plan: &Plan<'_>) -> Result<()> {
+pub(super) fn check(plan: &Plan) -> Result<()> {
     let resources = plan.changes.iter().chain(&plan.drift).map(|resource| &resource.change);
     let invocations = plan.invocations.iter().map(|invocation| &invocation.config);
     let all = resources.chain(invocations).chain(plan.outputs.values());
@@ -59,7 +59,7 @@ pub(super) fn check(plan: &Plan<'_>) -> Result<()> {
     Ok(())
 }
 
-fn weight(change: &Change<'_>, count: fn(&str) -> usize) -> usize {
+fn weight(change: &Change, count: fn(&str) -> usize) -> usize {
     let sides = [&change.before, &change.after, &change.after_unknown].map(|side| side.text());
     let bytes: usize = sides.iter().map(|json| json.len()).sum();
     1 + sides.into_iter().map(count).max().unwrap_or(0) + bytes / BYTES_PER_VALUE

@@ -21,24 +21,24 @@ use crate::schema;
 const MOST_DOCUMENTS: usize = 64;
 
 /// Terraform writes marks into its JSON from 0.15 on.
-pub(crate) fn lacks_marks(plan: &Plan<'_>) -> bool {
+pub(crate) fn lacks_marks(plan: &Plan) -> bool {
     let minor = plan.terraform_version.as_deref().and_then(|version| version.strip_prefix("0.")?.split('.').next());
     !plan.from_text && minor.and_then(|minor| minor.parse::<u32>().ok()).is_some_and(|minor| minor < 15)
 }
 
 /// What either side marks.
-pub(crate) fn of_change(change: &Change<'_>) -> Mask {
+pub(crate) fn of_change(change: &Change) -> Mask {
     change.before_sensitive.mask().union(change.after_sensitive.mask())
 }
 
 /// What the provider would have marked, had Terraform written marks.
-fn of_schema(resource: &ResourceChange<'_>) -> Mask {
+fn of_schema(resource: &ResourceChange) -> Mask {
     let sides = [&resource.change.before, &resource.change.after].map(|side| side.parse().unwrap_or_default());
     let is_secret = |path: &AttrPath| schema::facts(&resource.resource_type, path).is_some_and(|it| it.is_secret);
     sides.iter().flat_map(|side| PathPattern::everything().find(side)).filter(is_secret).collect()
 }
 
-pub(crate) fn of_output(plan: &Plan<'_>, name: &str, change: &Change<'_>) -> Mask {
+pub(crate) fn of_output(plan: &Plan, name: &str, change: &Change) -> Mask {
     let declared = plan.configuration.root_module.outputs.get(name).is_some_and(|output| output.sensitive);
     if declared { Mask::whole() } else { of_change(change) }
 }
@@ -62,7 +62,7 @@ pub(super) struct Gatherer<'m, 'p> {
 }
 
 impl<'m, 'p> Gatherer<'m, 'p> {
-    pub(super) fn gather(plan: &'p Plan<'_>, into: &'m mut Marked) {
+    pub(super) fn gather(plan: &'p Plan, into: &'m mut Marked) {
         let mut marked = Self { marked: into, read: HashSet::default(), by_name: lacks_marks(plan) };
         for resource in plan.changes.iter().chain(&plan.drift) {
             let mut mask = of_change(&resource.change).union(names::payloads_of(&resource.resource_type));
@@ -86,7 +86,7 @@ impl<'m, 'p> Gatherer<'m, 'p> {
         plan.variables.iter().for_each(|(name, value)| marked.add_named(value, names::is_secret(name)));
     }
 
-    fn add(&mut self, address: &'p str, values: &'p Raw<'_>, mask: &Mask) {
+    fn add(&mut self, address: &'p str, values: &'p Raw, mask: &Mask) {
         if self.by_name {
             self.add_named(&values.parse().unwrap_or_default(), false);
         }
@@ -106,13 +106,7 @@ impl<'m, 'p> Gatherer<'m, 'p> {
     }
 
     /// Helm repeats marked YAML as unmarked JSON. Everyday words give that away only inside the one resource.
-    fn add_repeats<'v>(
-        &mut self,
-        address: &str,
-        values: &Raw<'_>,
-        mask: &Mask,
-        secrets: impl Iterator<Item = &'v Value>,
-    ) {
+    fn add_repeats<'v>(&mut self, address: &str, values: &Raw, mask: &Mask, secrets: impl Iterator<Item = &'v Value>) {
         let mut marked = Vec::new();
         secrets.for_each(|secret| documents(secret, &mut AttrPath::default(), &mut marked));
         if marked.is_empty() {
@@ -141,7 +135,7 @@ impl<'m, 'p> Gatherer<'m, 'p> {
         }
     }
 
-    fn add_variables<'v>(&mut self, module: &'v ModuleConfig<'_>, given: &dyn Fn(&str) -> Option<&'v Value>) {
+    fn add_variables<'v>(&mut self, module: &'v ModuleConfig, given: &dyn Fn(&str) -> Option<&'v Value>) {
         for (name, variable) in &module.variables {
             for value in given(name).into_iter().chain([&variable.default]) {
                 if variable.sensitive {
@@ -177,7 +171,7 @@ fn attribute(path: &AttrPath) -> Option<&String> {
 }
 
 /// Parses only the attributes that hold a mark.
-fn marked_values<'m>(values: &Raw<'_>, mask: &'m Mask) -> serde_json::Result<Vec<(&'m AttrPath, Value)>> {
+fn marked_values<'m>(values: &Raw, mask: &'m Mask) -> serde_json::Result<Vec<(&'m AttrPath, Value)>> {
     let attributes = serde_json::from_str::<BTreeMap<Cow<'_, str>, &RawValue>>(values.text()).unwrap_or_default();
     let mut found = Vec::new();
     for paths in mask.paths().chunk_by(|one, other| attribute(one) == attribute(other)) {

@@ -73,13 +73,13 @@ impl Secrets {
         }
     }
 
-    pub(crate) fn of(plan: &Plan<'_>, config: &Config) -> Self {
+    pub(crate) fn of(plan: &Plan, config: &Config) -> Self {
         let mut secrets = Self::new(config);
         secrets.add(plan);
         secrets
     }
 
-    pub(crate) fn add(&mut self, plan: &Plan<'_>) {
+    pub(crate) fn add(&mut self, plan: &Plan) {
         Gatherer::gather(plan, &mut self.marked);
         self.clean = Clean::default();
         if self.hides_values(plan) {
@@ -88,11 +88,11 @@ impl Secrets {
     }
 
     /// Whether no value of the plan is shown, since any could be a secret.
-    pub(crate) fn hides_values(&self, plan: &Plan<'_>) -> bool {
+    pub(crate) fn hides_values(&self, plan: &Plan) -> bool {
         marks::lacks_marks(plan) && !self.shows_unmarked_values
     }
 
-    pub(crate) fn of_output(&self, plan: &Plan<'_>, name: &str, change: &Change<'_>) -> Mask {
+    pub(crate) fn of_output(&self, plan: &Plan, name: &str, change: &Change) -> Mask {
         if self.hides_values(plan) { Mask::whole() } else { marks::of_output(plan, name, change) }
     }
 
@@ -105,19 +105,19 @@ impl Secrets {
     }
 
     /// Whether a report would mask any of a leaf's live value, by its marks, its text or its place in the resource.
-    pub(crate) fn guards(&self, resource: &ResourceChange<'_>, values: &Values, leaf: &Leaf) -> bool {
+    pub(crate) fn guards(&self, resource: &ResourceChange, values: &Values, leaf: &Leaf) -> bool {
         self.guard(resource, values).hides(leaf)
     }
 
     /// The same for many leaves of one resource.
-    pub(crate) fn guard<'g>(&'g self, resource: &ResourceChange<'_>, values: &'g Values) -> Guard<'g> {
+    pub(crate) fn guard<'g>(&'g self, resource: &ResourceChange, values: &'g Values) -> Guard<'g> {
         let sides = [&values.before, &values.after];
         let unmarked = self.echoed(&resource.address, || sides).union(payloads_of(&resource.resource_type));
         Guard { secrets: self, sides, unmarked }
     }
 
     /// What is secret in a resource that the plan does not mark. `sides` gives its values, before and after.
-    pub(crate) fn unmarked<'v>(&self, resource: &ResourceChange<'_>, sides: impl FnOnce() -> &'v [Value; 2]) -> Mask {
+    pub(crate) fn unmarked<'v>(&self, resource: &ResourceChange, sides: impl FnOnce() -> &'v [Value; 2]) -> Mask {
         self.echoed(&resource.address, || sides().each_ref()).union(payloads_of(&resource.resource_type))
     }
 

@@ -32,7 +32,7 @@ pub(crate) fn draft_rule(inputs: Inputs<'_>, triage: &Triage, address: &str) -> 
         "a rule matches known values of an update or a replacement, and {address} has none"
     );
 
-    let (kind, name) = (resource.resource_type.as_ref(), diffs[0].0.root());
+    let (kind, name) = (resource.resource_type.as_str(), diffs[0].0.root());
     let (id, title) = (format!("{kind}-{name}").replace('_', "-"), format!("`{name}` of `{kind}` never settles"));
     let matches: Vec<_> = diffs.iter().map(|(path, attribute)| matcher(path, attribute)).collect();
     let [before, after] =

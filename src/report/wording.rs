@@ -55,7 +55,7 @@ pub(super) fn verdict(verdict: Verdict) -> &'static str {
 }
 
 /// Why a resource is replaced, deleted or forgotten.
-pub(super) fn reason(resource: &ResourceChange<'_>, attributes: &[Attribute]) -> Option<String> {
+pub(super) fn reason(resource: &ResourceChange, attributes: &[Attribute]) -> Option<String> {
     let stated = match (resource.action_reason.as_deref().unwrap_or_default(), &resource.change.action) {
         (_, action) if action.is_create_and_forget() => "the old one leaves the state, but is not destroyed",
         (_, plan::Action::Other(action)) => return Some(format!("its action, `{action}`, is not understood")),

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::sync::OnceLock;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use foldhash::HashMap;
 use serde::Serialize;
 
@@ -47,25 +47,21 @@ struct Difference {
 pub(crate) fn plans(patterns: [&str; 2], request: &Request<'_>, config: &Config) -> Result<Comparison> {
     let [reviewed, fresh] = patterns.map(|pattern| File::only(pattern, request.source.as_deref()));
     let files = [reviewed?, fresh?];
-    files[0].with_contents(|mut contents| {
-        let count = contents.len();
-        files[1].with_contents(|later| {
-            let (mut contents, counts) = (Vec::from_iter(contents.drain(..)), [count, later.len()]);
-            if let Some((file, count)) = files.iter().zip(counts).find(|(_, count)| *count != 1) {
-                bail!("this command takes one plan in each file, and {} holds {count}", file.label);
-            }
-            contents.extend(later);
-            let sides = read_sides(&files, &contents, request, config)?;
-            let ((reviewed, then), (fresh, now)) = (&sides[0], &sides[1]);
-            Ok(Comparison::new(describe(compare::differences(then, now), Some(reviewed), fresh)))
-        })
-    })
+    let mut contents = Vec::new();
+    for file in &files {
+        let own = file.contents()?;
+        ensure!(own.len() == 1, "this command takes one plan in each file, and {} holds {}", file.label, own.len());
+        contents.extend(own);
+    }
+    let sides = read_sides(&files, &contents, request, config)?;
+    let ((reviewed, then), (fresh, now)) = (&sides[0], &sides[1]);
+    Ok(Comparison::new(describe(compare::differences(then, now), Some(reviewed), fresh)))
 }
 
 /// Both plans are judged with the fresh one's source, which can vouch for the expressions of that one only.
 fn read_sides(
     files: &[File<'_>; 2],
-    contents: &[Content<'_>],
+    contents: &[Content],
     request: &Request<'_>,
     config: &Config,
 ) -> Result<Vec<(report::Stack, Snapshot)>> {

@@ -23,7 +23,7 @@ const DEFAULT_BASELINE: &str = ".plan-triage-baseline.json";
 pub(super) struct Stack<'s> {
     pub(super) name: String,
     pub(super) short_name: Option<&'s str>,
-    pub(super) plan: &'s Plan<'s>,
+    pub(super) plan: &'s Plan,
     /// `None` for standard input, an artifact, and a file of several plans.
     pub(super) file: Option<&'s Path>,
 }

@@ -156,8 +156,7 @@ impl<'i> File<'i> {
         self.name.is_some() && !matches!(self.store, Store::Given(_))
     }
 
-    /// Plans borrow from the file's bytes, which live for the length of this call.
-    pub(super) fn with_contents<T>(&self, act: impl FnOnce(Vec<Content<'_>>) -> Result<T>) -> Result<T> {
+    pub(super) fn contents(&self) -> Result<Vec<Content>> {
         let unreadable = || format!("cannot read {}", self.label);
         tracing::debug!("reading {}", self.label);
         let bytes = match &self.store {
@@ -167,7 +166,7 @@ impl<'i> File<'i> {
             Store::Saved { json, .. } => Cow::from(read_again(json).with_context(unreadable)?),
         };
         let text = read::decode(&bytes).with_context(unreadable)?;
-        act(read::contents(&text).with_context(unreadable)?)
+        read::contents(&text).with_context(unreadable)
     }
 }
 

@@ -90,13 +90,13 @@ fn earlier_plan(path: &Path, key: &Key, config: &Config) -> Result<Snapshot> {
     if let Some(recorded) = files::read_text(path).ok().and_then(|text| serde_json::from_str::<Recorded>(&text).ok()) {
         return Snapshot::read(&recorded.fingerprint.context(NO_FINGERPRINT)?);
     }
-    File::only(&path.to_string_lossy(), None)?.with_contents(|contents| match contents.as_slice() {
+    match File::only(&path.to_string_lossy(), None)?.contents()?.as_slice() {
         [Content::Plan { plan, .. }] => {
             Ok(Camera::new(plan, &Secrets::of(plan, config), Some(key)).take(&HashMap::default()))
         }
         [Content::Report(json)] => Ok(only_stack(json)?.1),
         several => bail!("it holds {} plans", several.len()),
-    })
+    }
 }
 
 /// The one stack of a JSON report, and its fingerprint.

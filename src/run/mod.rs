@@ -176,14 +176,14 @@ fn of_one_plan(request: &Request<'_>, config: &Config, ask: impl Fn(Inputs<'_>) 
     answer.context("this command takes one plan")
 }
 
-/// Calls `act` with the one plan that `pattern` stands for.
-pub(crate) fn with_plan<T>(pattern: &str, act: impl FnOnce(&Plan<'_>) -> Result<T>) -> Result<T> {
+/// The one plan that `pattern` stands for.
+pub(crate) fn only_plan(pattern: &str) -> Result<Plan> {
     let file = File::only(pattern, None)?;
-    file.with_contents(|contents| match contents.as_slice() {
-        [Content::Plan { plan, .. }] => act(plan),
-        [Content::Report(_)] => Err(needs_plan(&file.label)),
-        several => bail!("this command takes one plan, and {} holds {}", file.label, several.len()),
-    })
+    match <[_; 1]>::try_from(file.contents()?) {
+        Ok([Content::Plan { plan, .. }]) => Ok(*plan),
+        Ok([Content::Report(_)]) => Err(needs_plan(&file.label)),
+        Err(several) => bail!("this command takes one plan, and {} holds {}", file.label, several.len()),
+    }
 }
 
 /// Relative to the working folder where it lies inside.

@@ -29,7 +29,7 @@ impl Root {
         self.copy.as_ref().map_or(&self.folder, |copy| &copy.unit)
     }
 
-    pub(super) fn load(&self, plan: &Plan<'_>, provenance: Provenance<'_>) -> Source {
+    pub(super) fn load(&self, plan: &Plan, provenance: Provenance<'_>) -> Source {
         let mut source = Source::load(&self.folder, plan, provenance);
         self.copy.iter().for_each(|copy| copy.name_originals(&mut source));
         source
@@ -54,7 +54,7 @@ impl Finder {
     }
 
     /// After `-chdir`, the JSON lands in the working folder and the saved plan in the root module's.
-    pub(super) fn by_saved_plan(&self, plan: &Plan<'_>, file: &Path) -> Option<Root> {
+    pub(super) fn by_saved_plan(&self, plan: &Plan, file: &Path) -> Option<Root> {
         let is_initialised =
             |folder: &&PathBuf| [".terraform", ".terraform.lock.hcl"].iter().any(|it| folder.join(it).exists());
         plan.timestamp.as_ref()?;

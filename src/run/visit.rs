@@ -57,30 +57,28 @@ pub(super) fn for_each(
     // The first file is parsed once, last for its secrets and first to be judged.
     let (mut gathered, secrets) = (Some(secrets_of(files.get(1..).unwrap_or_default(), config)?), OnceLock::new());
     for file in &files {
-        with_errors(file, &errors, |contents| {
-            let (label, count) = (&file.label, contents.len());
-            ensure!(count == 1 || !(for_one_plan || file.is_named()), "{SINGLE_PLAN_ONLY}, and {label} holds {count}");
-            // The secrets of a lone plan are gathered while it is judged.
-            if let Some(mut gathered) = gathered.take().filter(|_| files.len() > 1 || count > 1) {
-                add_secrets(&mut gathered, &contents);
-                secrets.get_or_init(|| gathered);
-            }
-            for (content, number) in contents.into_iter().zip(1..) {
-                match content {
-                    Content::Report(json) => act(Item::Report { label, json })?,
-                    Content::Plan { unit, plan } => {
-                        let stack = Stack {
-                            name: names::of_plan(file, unit, (count > 1).then_some(number)),
-                            short_name: file.short_name.as_deref().filter(|_| count == 1 && file.name.is_none()),
-                            plan: &plan,
-                            file: file.path().filter(|_| count == 1),
-                        };
-                        evidence.with_inputs(&stack, &secrets, |inputs| act(Item::Plan(&stack, inputs)))?;
-                    }
+        let contents = contents_with(file, &errors)?;
+        let (label, count) = (&file.label, contents.len());
+        ensure!(count == 1 || !(for_one_plan || file.is_named()), "{SINGLE_PLAN_ONLY}, and {label} holds {count}");
+        // The secrets of a lone plan are gathered while it is judged.
+        if let Some(mut gathered) = gathered.take().filter(|_| files.len() > 1 || count > 1) {
+            add_secrets(&mut gathered, &contents);
+            secrets.get_or_init(|| gathered);
+        }
+        for (content, number) in contents.into_iter().zip(1..) {
+            match content {
+                Content::Report(json) => act(Item::Report { label, json: &json })?,
+                Content::Plan { unit, plan } => {
+                    let stack = Stack {
+                        name: names::of_plan(file, unit, (count > 1).then_some(number)),
+                        short_name: file.short_name.as_deref().filter(|_| count == 1 && file.name.is_none()),
+                        plan: &plan,
+                        file: file.path().filter(|_| count == 1),
+                    };
+                    evidence.with_inputs(&stack, &secrets, |inputs| act(Item::Plan(&stack, inputs)))?;
                 }
             }
-            Ok(())
-        })?;
+        }
     }
     Ok(evidence.alerts)
 }
@@ -89,15 +87,12 @@ pub(super) fn for_each(
 fn secrets_of(files: &[File<'_>], config: &Config) -> Result<Secrets> {
     let mut secrets = Secrets::new(config);
     for file in files {
-        file.with_contents(|contents| {
-            add_secrets(&mut secrets, &contents);
-            Ok(())
-        })?;
+        add_secrets(&mut secrets, &file.contents()?);
     }
     Ok(secrets)
 }
 
-pub(super) fn add_secrets(secrets: &mut Secrets, contents: &[Content<'_>]) {
+pub(super) fn add_secrets(secrets: &mut Secrets, contents: &[Content]) {
     contents.iter().filter_map(Content::plan).for_each(|plan| secrets.add(plan));
 }
 
@@ -106,18 +101,15 @@ fn errors_in(log: &Path) -> Result<Vec<Diagnostic>> {
 }
 
 /// The errors of its log make a plan errored, and stand for one that was never written.
-fn with_errors(file: &File<'_>, errors: &[Diagnostic], act: impl FnOnce(Vec<Content<'_>>) -> Result<()>) -> Result<()> {
-    let failed = |mut contents: Vec<Content<'_>>| {
-        for content in contents.iter_mut().filter(|_| !errors.is_empty()) {
-            let Content::Plan { plan, .. } = content else { return Err(needs_plan(&file.label)) };
-            (plan.errored, plan.diagnostics) = (true, errors.to_vec());
-        }
-        act(contents)
-    };
-    if !errors.is_empty() && file.is_void() {
-        return failed(vec![Content::Plan { unit: None, plan: Box::default() }]);
+fn contents_with(file: &File<'_>, errors: &[Diagnostic]) -> Result<Vec<Content>> {
+    let is_unwritten = !errors.is_empty() && file.is_void();
+    let mut contents =
+        if is_unwritten { vec![Content::Plan { unit: None, plan: Box::default() }] } else { file.contents()? };
+    for content in contents.iter_mut().filter(|_| !errors.is_empty()) {
+        let Content::Plan { plan, .. } = content else { return Err(needs_plan(&file.label)) };
+        (plan.errored, plan.diagnostics) = (true, errors.to_vec());
     }
-    file.with_contents(failed)
+    Ok(contents)
 }
 
 /// When planning fails, a committed file is what would be triaged.

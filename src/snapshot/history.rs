@@ -61,7 +61,7 @@ enum Sighting {
 
 impl History {
     /// `earlier` has the labels and fingerprints of one stack's plans before `plan`, oldest first.
-    pub(crate) fn new(plan: &Plan<'_>, earlier: Vec<(String, Snapshot)>, key: Key) -> Self {
+    pub(crate) fn new(plan: &Plan, earlier: Vec<(String, Snapshot)>, key: Key) -> Self {
         let (labels, snapshots): (Vec<_>, Vec<_>) =
             earlier.into_iter().filter(|(_, it)| it.doubt != Some(Doubt::Errored)).unzip();
         let state = State::of(plan, &key);
@@ -75,7 +75,7 @@ impl History {
     }
 
     /// For a value of an update or a replacement. An unknown can hide an edit, so it never counts.
-    pub(crate) fn survival(&self, resource: &ResourceChange<'_>, leaf: &Leaf) -> Option<Survival> {
+    pub(crate) fn survival(&self, resource: &ResourceChange, leaf: &Leaf) -> Option<Survival> {
         if !leaf.unknown.is_empty() || leaf.is_hidden() || resource.deposed.is_some() {
             return None;
         }
@@ -90,12 +90,7 @@ impl History {
     }
 
     /// For a create that something undoes in turns. One that is in every plan may only have failed each time.
-    pub(crate) fn recreation(
-        &self,
-        plan: &Plan<'_>,
-        secrets: &Secrets,
-        resource: &ResourceChange<'_>,
-    ) -> Option<Survival> {
+    pub(crate) fn recreation(&self, plan: &Plan, secrets: &Secrets, resource: &ResourceChange) -> Option<Survival> {
         if resource.change.action != Action::Create || self.plans.len() < TURNS_OF_A_FIGHT {
             return None;
         }
@@ -106,7 +101,7 @@ impl History {
             .filter(|it| it.takes_turns)
     }
 
-    fn survived(&self, resource: &ResourceChange<'_>, sight: impl Fn(&Entry) -> Sighting) -> Option<Survival> {
+    fn survived(&self, resource: &ResourceChange, sight: impl Fn(&Entry) -> Sighting) -> Option<Survival> {
         let sighting =
             |earlier: &Earlier| earlier.snapshot.change(old_address(resource)).map_or(Sighting::Absent, &sight);
         // Newest first, as far back as the diff goes with no other value and no two gaps in a row.
@@ -128,7 +123,7 @@ impl History {
     }
 }
 
-fn old_address<'r>(resource: &'r ResourceChange<'_>) -> &'r str {
+fn old_address(resource: &ResourceChange) -> &str {
     resource.previous_address.as_deref().unwrap_or(&resource.address)
 }
 
@@ -139,16 +134,16 @@ fn stamps<'k>(path: &AttrPath, key: &'k Key) -> impl Iterator<Item = Stamp<'k>> 
 
 /// The state that the present plan starts from.
 struct State<'s> {
-    resources: HashMap<&'s str, &'s ResourceChange<'s>>,
-    drift: HashMap<&'s str, &'s ResourceChange<'s>>,
+    resources: HashMap<&'s str, &'s ResourceChange>,
+    drift: HashMap<&'s str, &'s ResourceChange>,
     /// It lists every resource, so one that it lacks is gone.
     is_whole: bool,
     key: &'s Key,
 }
 
 impl<'s> State<'s> {
-    fn of(plan: &'s Plan<'s>, key: &'s Key) -> Self {
-        let by_address = |resources: &'s [ResourceChange<'s>]| {
+    fn of(plan: &'s Plan, key: &'s Key) -> Self {
+        let by_address = |resources: &'s [ResourceChange]| {
             let current = resources.iter().filter(|it| it.mode == Mode::Managed && it.deposed.is_none());
             current.map(|resource| (old_address(resource), resource)).collect()
         };

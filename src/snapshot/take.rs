@@ -36,7 +36,7 @@ pub(crate) struct Judgement {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Camera<'c> {
-    pub(crate) plan: &'c Plan<'c>,
+    pub(crate) plan: &'c Plan,
     pub(crate) secrets: &'c Secrets,
     pub(crate) key: Option<&'c Key>,
     /// Every value counts as a secret.
@@ -48,7 +48,7 @@ pub(crate) struct Camera<'c> {
 
 impl<'c> Camera<'c> {
     /// Without source: enough for history.
-    pub(crate) fn new(plan: &'c Plan<'c>, secrets: &'c Secrets, key: Option<&'c Key>) -> Self {
+    pub(crate) fn new(plan: &'c Plan, secrets: &'c Secrets, key: Option<&'c Key>) -> Self {
         Self { plan, secrets, key, no_values: false, source: None, is_own_source: false }
     }
 
@@ -84,7 +84,7 @@ impl<'c> Camera<'c> {
     /// `inputs` says what an unknown is made from, unless the provider computes it.
     pub(super) fn resource(
         self,
-        resource: &ResourceChange<'_>,
+        resource: &ResourceChange,
         part: Part,
         judgement: &Judgement,
         inputs: &dyn Fn(&AttrPath) -> Option<Inputs>,
@@ -124,7 +124,7 @@ impl<'c> Camera<'c> {
     }
 
     /// The move and the import of a resource, which count whatever its change is.
-    fn arrivals(self, resource: &ResourceChange<'_>) -> impl Iterator<Item = Entry> {
+    fn arrivals(self, resource: &ResourceChange) -> impl Iterator<Item = Entry> {
         let from = resource.previous_address.as_deref().filter(|from| *from != resource.address).map(Value::from);
         let arrivals = [(Part::Move, from), (Part::Import, resource.change.importing.clone())];
         arrivals.into_iter().filter_map(move |(part, from)| {
@@ -135,7 +135,7 @@ impl<'c> Camera<'c> {
         })
     }
 
-    fn output(self, name: &str, change: &Change<'_>, unknowns: &Unknowns<'_>) -> Entry {
+    fn output(self, name: &str, change: &Change, unknowns: &Unknowns<'_>) -> Entry {
         let mut entry = self.entry(&format!("output.{name}"), Part::Output, &change.action);
         let Ok(values) = Values::of(change) else { return entry.unreadable() };
         let leaf = Leaf { path: AttrPath::attribute(name), ..values.leaf(&AttrPath::default()) };
@@ -145,7 +145,7 @@ impl<'c> Camera<'c> {
         entry
     }
 
-    fn invocation(self, invocation: &Invocation<'_>) -> Entry {
+    fn invocation(self, invocation: &Invocation) -> Entry {
         let mut entry = self.entry(&invocation.address, Part::Invocation, &Action::Create);
         let Ok(values) = Values::of(&invocation.config) else { return entry.unreadable() };
         let leaf = values.leaf(&AttrPath::default());
@@ -212,7 +212,7 @@ impl Entry {
     }
 }
 
-pub(super) fn is_tainted(resource: &ResourceChange<'_>) -> bool {
+pub(super) fn is_tainted(resource: &ResourceChange) -> bool {
     resource.action_reason.as_deref() == Some("replace_because_tainted")
 }
 

@@ -65,7 +65,7 @@ enum Node {
 /// One instance of a resource or a data source.
 struct Object<'c> {
     address: &'c str,
-    values: &'c Raw<'c>,
+    values: &'c Raw,
     marks: Mask,
     is_deferred: bool,
 }

@@ -40,11 +40,11 @@ pub(crate) fn disagreement(names: Names<'_, '_>, keeps_values: impl Fn(&str) -> 
     })
 }
 
-fn differing_argument<'e>(names: Names<'_, 'e>, place: &Place<'e>, change: &Change<'_>, name: &str) -> bool {
+fn differing_argument<'e>(names: Names<'_, 'e>, place: &Place<'e>, change: &Change, name: &str) -> bool {
     names.written(place, name).is_some_and(|value| differs(&value, change, &AttrPath::attribute(name)))
 }
 
-fn differs(evaluated: &Val, change: &Change<'_>, path: &AttrPath) -> bool {
+fn differs(evaluated: &Val, change: &Change, path: &AttrPath) -> bool {
     let is_sure = !evaluated.all_marks().iter().any(|mark| matches!(mark, Mark::Guess | Mark::Summarised));
     let (after, unknown) = (change.after.parse().unwrap_or_default(), change.after_unknown.mask());
     // A meta-argument has no planned value, and an object that goes has none at all.

@@ -18,8 +18,8 @@ pub(crate) struct Call<'e> {
     /// From the source if that can be trusted, or else from the plan's summary.
     pub(crate) module: Rc<Module>,
     pub(crate) folder: Option<&'e str>,
-    config: Option<&'e ModuleConfig<'e>>,
-    resources: OnceCell<HashMap<&'e str, &'e ResourceConfig<'e>>>,
+    config: Option<&'e ModuleConfig>,
+    resources: OnceCell<HashMap<&'e str, &'e ResourceConfig>>,
 }
 
 /// One instance of a module.
@@ -66,7 +66,7 @@ impl<'e> Place<'e> {
     }
 
     /// Where the provider of a resource or a data source is configured.
-    pub(crate) fn provider(&self, plan: &'e Plan<'e>) -> Option<(Self, &'e ProviderConfig)> {
+    pub(crate) fn provider(&self, plan: &'e Plan) -> Option<(Self, &'e ProviderConfig)> {
         let (providers, key) = (&plan.configuration.provider_config, &self.config()?.provider_config_key);
         let is_own = |provider: &&ProviderConfig| provider.module_address.is_none() || !provider.expressions.is_null();
         let provider = providers.get(key).filter(is_own).or_else(|| {
@@ -85,7 +85,7 @@ impl<'e> Place<'e> {
         self.scope.block(&self.address)
     }
 
-    pub(crate) fn config(&self) -> Option<&'e ResourceConfig<'e>> {
+    pub(crate) fn config(&self) -> Option<&'e ResourceConfig> {
         let call = &self.scope.call;
         let index = || call.config.iter().flat_map(|it| &it.resources).map(|it| (it.address.as_str(), it)).collect();
         call.resources.get_or_init(index).get(self.address.as_str()).copied()
@@ -126,7 +126,7 @@ pub(crate) struct Graph<'e> {
 impl<'e> Graph<'e> {
     const DEEPEST_MODULE: usize = 64;
 
-    fn empty(plan: &'e Plan<'e>, source: Option<&'e Source>) -> Self {
+    fn empty(plan: &'e Plan, source: Option<&'e Source>) -> Self {
         let call = Rc::new(describe(Vec::new(), Some(&plan.configuration.root_module), source));
         let root = Rc::new(ModuleInstance { id: 0, parent: None, call });
         Self {
@@ -144,7 +144,7 @@ impl<'e> Graph<'e> {
     }
 
     /// The same instances in another tree's modules, to evaluate names there. It places no change or look-up.
-    pub(crate) fn in_tree(&self, plan: &'e Plan<'e>, source: &'e Source) -> Self {
+    pub(crate) fn in_tree(&self, plan: &'e Plan, source: &'e Source) -> Self {
         let other = Self { instances: Rc::clone(&self.instances), ..Self::empty(plan, Some(source)) };
         let mut own: Vec<_> = self.scopes.borrow().values().cloned().collect();
         // Entered in the same order, they get the same ids.
@@ -156,7 +156,7 @@ impl<'e> Graph<'e> {
         other
     }
 
-    pub(crate) fn new(plan: &'e Plan<'e>, source: Option<&'e Source>) -> Self {
+    pub(crate) fn new(plan: &'e Plan, source: Option<&'e Source>) -> Self {
         let mut graph = Self { changes: Vec::with_capacity(plan.changes.len()), ..Self::empty(plan, source) };
         for (change, resource) in plan.changes() {
             let remains =
@@ -238,7 +238,7 @@ impl<'e> Graph<'e> {
     }
 
     /// The pending changes in a block or a module call, by its address from the root with no instance keys.
-    pub(crate) fn pending_under(&self, plan: &Plan<'_>, address: &str) -> &[ChangeId] {
+    pub(crate) fn pending_under(&self, plan: &Plan, address: &str) -> &[ChangeId] {
         let index = self.pending.get_or_init(|| {
             let mut index = HashMap::<String, Vec<ChangeId>>::default();
             for (change, place) in self.placed().filter(|(change, _)| plan[*change].is_pending()) {
@@ -277,7 +277,7 @@ impl<'e> Graph<'e> {
     }
 }
 
-fn describe<'e>(names: Vec<String>, config: Option<&'e ModuleConfig<'e>>, source: Option<&'e Source>) -> Call<'e> {
+fn describe<'e>(names: Vec<String>, config: Option<&'e ModuleConfig>, source: Option<&'e Source>) -> Call<'e> {
     let loaded = source.and_then(|source| source.module(names.iter().map(String::as_str)));
     let summarised = || Rc::new(config.map_or_else(Module::default, summary::module));
     let module = loaded.map_or_else(summarised, |loaded| Rc::clone(&loaded.module));

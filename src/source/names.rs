@@ -25,7 +25,7 @@ const OUTPUT_PARTS: [&str; 8] =
 /// Evaluates expressions where they stand.
 #[derive(Clone, Copy)]
 pub(crate) struct Names<'n, 'e> {
-    pub(crate) plan: &'e Plan<'e>,
+    pub(crate) plan: &'e Plan,
     pub(crate) source: Option<&'e Source>,
     pub(crate) graph: &'n Graph<'e>,
     pub(crate) objects: &'n dyn Objects,
@@ -57,7 +57,7 @@ impl Memory {
         Self { budget: Budget::new(steps), named: RefCell::default(), files_read: RefCell::default() }
     }
 
-    pub(crate) fn for_plan(plan: &Plan<'_>) -> Self {
+    pub(crate) fn for_plan(plan: &Plan) -> Self {
         Self::new(STEPS_FOR_ANY_PLAN + STEPS_PER_RESOURCE * plan.changes.len())
     }
 
@@ -68,7 +68,7 @@ impl Memory {
 }
 
 /// Objects as the plan has them, with holes where it does not know.
-impl Objects for Plan<'_> {
+impl Objects for Plan {
     fn object(&self, instance: Instance) -> Option<Val> {
         Some(match instance {
             Instance::Change(change) if !self.from_text => {

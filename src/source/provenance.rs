@@ -39,7 +39,7 @@ pub(crate) struct Provenance<'p> {
 
 impl Source {
     /// Reads a folder or a saved plan. Whatever goes wrong costs proof, and never the run.
-    pub(crate) fn load(path: &Path, plan: &Plan<'_>, provenance: Provenance<'_>) -> Self {
+    pub(crate) fn load(path: &Path, plan: &Plan, provenance: Provenance<'_>) -> Self {
         let mut source = planned(path, plan, provenance).unwrap_or_else(|error| Self {
             problems: vec![format!("`{}` cannot be read: {error}", path.display())],
             ..Self::default()
@@ -56,7 +56,7 @@ impl Source {
         source
     }
 
-    fn disagreement<'c>(&self, calls: &mut Vec<&'c str>, config: &'c ModuleConfig<'_>) -> Option<String> {
+    fn disagreement<'c>(&self, calls: &mut Vec<&'c str>, config: &'c ModuleConfig) -> Option<String> {
         let loaded = self.module(calls.iter().copied())?;
         if let Some(block) = staleness::disagreement(&loaded.module, &summary::module(config)) {
             return Some(format!("`{block}` in `{}` is not what was planned", self.shown(&loaded.folder)));
@@ -76,7 +76,7 @@ impl Source {
     }
 }
 
-fn planned(path: &Path, plan: &Plan<'_>, provenance: Provenance<'_>) -> Result<Source> {
+fn planned(path: &Path, plan: &Plan, provenance: Provenance<'_>) -> Result<Source> {
     let real = path.canonicalize()?;
     if !real.is_dir() {
         let saved = SavedPlan::open(&real, real.parent().unwrap_or(&real).to_owned())?;

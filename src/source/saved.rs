@@ -42,7 +42,7 @@ impl SavedPlan {
     /// The saved plan in a folder that `plan` shows. Both hold the moment of planning, from Terraform 1.5 on.
     ///
     /// That is only to the second, so of several it is the one that is named like `plan_file`, or none.
-    pub(crate) fn find(folder: &Path, plan: &Plan<'_>, plan_file: Option<&Path>) -> Option<PathBuf> {
+    pub(crate) fn find(folder: &Path, plan: &Plan, plan_file: Option<&Path>) -> Option<PathBuf> {
         let moment = plan.timestamp.as_deref()?;
         let paths = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
         let mut found: Vec<_> = paths.filter(|path| may_be_one(path) && was_planned_at(path, moment)).collect();

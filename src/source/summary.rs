@@ -7,7 +7,7 @@ use super::module::Module;
 use super::syntax::{Attribute, Block, Expr};
 use crate::plan::configuration::ModuleConfig;
 
-pub(crate) fn module(config: &ModuleConfig<'_>) -> Module {
+pub(crate) fn module(config: &ModuleConfig) -> Module {
     let mut module = Module { summary: true, ..Module::default() };
     for resource in &config.resources {
         let Ok(expressions) = resource.expressions.parse() else { continue };

@@ -56,7 +56,7 @@ pub(super) fn holds_value_of(cx: &Cx<'_>, text: &str, change: ChangeId) -> bool 
     known.entry(change).or_insert_with(|| recomputed(&cx.plan[change].change)).iter().any(|value| text.contains(value))
 }
 
-fn recomputed(change: &Change<'_>) -> Vec<String> {
+fn recomputed(change: &Change) -> Vec<String> {
     let before = change.before.parse().unwrap_or_default();
     let unknown = change.after_unknown.mask();
     let old = unknown.paths().iter().filter_map(|path| path.get(&before).as_str());

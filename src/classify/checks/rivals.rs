@@ -76,7 +76,7 @@ pub(super) fn removed_by_parent(cx: &Cx<'_>, case: &Case<'_, '_>) -> Option<Opin
 
 /// The resource of type `kind` to which this one is such a rival.
 fn parent(cx: &Cx<'_>, case: &Case<'_, '_>, kind: &str, rival: &Rival) -> Option<ChangeId> {
-    if rival.owns == Owns::Anything || !rival.types.iter().any(|it| *it == case.resource.resource_type) {
+    if rival.owns == Owns::Anything || !rival.types.contains(&case.resource.resource_type) {
         return None;
     }
     let (own, attribute) = (&case.values.after, path_of(&rival.attribute));

@@ -70,7 +70,7 @@ pub(super) fn noise<'e>(cx: &Cx<'e>, case: &Case<'_, 'e>, leaf: &Leaf, marks: &[
         if let Mark::Noise { change, .. } = *mark {
             let root = &cx.plan[change];
             opinion.note = Some(format!("It follows `{}`.", root.address));
-            if root.change.action.is_replace() && TRAITS.disrupts_users.contains(root.resource_type.as_ref()) {
+            if root.change.action.is_replace() && TRAITS.disrupts_users.contains(root.resource_type.as_str()) {
                 opinion.hazards.push(Hazard::Disruptive);
             }
         }

@@ -30,7 +30,7 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    pub(super) fn for_plan(plan: &Plan<'_>) -> Self {
+    pub(super) fn for_plan(plan: &Plan) -> Self {
         let [names, planned_names] = [(); 2].map(|()| names::Memory::for_plan(plan));
         Self { names, planned_names, accounts: aws::Accounts::default() }
     }

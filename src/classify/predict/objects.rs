@@ -114,7 +114,7 @@ impl Predictor<'_, '_> {
         let resource = &self.cx.plan[change];
         let arguments = self.filled(change, values);
         let inputs = Val::unknown().derived_from([&arguments]);
-        let read = TRAITS.predictable_reads.get(resource.resource_type.as_ref());
+        let read = TRAITS.predictable_reads.get(resource.resource_type.as_str());
         let results = read.map(|read| aws::results(self, *read, change, &arguments)).unwrap_or_default();
         let answered =
             self.answered_elsewhere(change, &arguments, read.is_some_and(|read| !matches!(read, Read::Policy)));

@@ -28,7 +28,7 @@ static PROJECT: LazyLock<Regex> = LazyLock::new(|| {
 static LISTED_UNIT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|\s)- Unit [^(]+$"));
 
 /// A plan, with the name that the log gives it.
-pub(super) type Unit = (Option<String>, Plan<'static>);
+pub(super) type Unit = (Option<String>, Plan);
 
 /// The plans in the `parts` of a log. `elsewhere` more were printed between the parts, as JSON.
 pub(super) fn read(parts: &[&str], elsewhere: usize) -> Result<Vec<Unit>> {
@@ -73,6 +73,6 @@ fn project(heading: &str) -> Option<String> {
     })
 }
 
-fn failed_plan() -> Plan<'static> {
+fn failed_plan() -> Plan {
     Plan { from_text: true, errored: true, ..Plan::default() }
 }

@@ -53,7 +53,7 @@ const REASONS: [(&str, &str); 13] = [
 ];
 
 pub(super) struct Entry {
-    pub(super) resource: ResourceChange<'static>,
+    pub(super) resource: ResourceChange,
     /// What the text says will happen, even if the values could not be read.
     pub(super) announced: Action,
     pub(super) section: Section,
@@ -95,14 +95,13 @@ pub(super) fn take<'t>(lines: &mut &'t [&'t str]) -> Option<Entry> {
     let mut resource = ResourceChange { deposed: part(2).map(str::to_owned), ..ResourceChange::default() };
     let action = if let Some(opening) = &opening {
         let (mode, prefix) = if &opening[1] == "data" { (Mode::Data, "data.") } else { (Mode::Managed, "") };
-        resource.address =
-            part(1).map_or_else(|| format!("{prefix}{}.{}", &opening[2], &opening[3]), Into::into).into();
-        (resource.mode, resource.resource_type) = (mode, opening[2].to_owned().into());
+        resource.address = part(1).map_or_else(|| format!("{prefix}{}.{}", &opening[2], &opening[3]), Into::into);
+        (resource.mode, resource.resource_type) = (mode, opening[2].to_owned());
         action_of(line.marker)
     } else {
         let address = Address::parse(part(1)?)?;
-        resource.address = part(1)?.to_owned().into();
-        (resource.mode, resource.resource_type) = (address.mode, address.resource_type.into());
+        resource.address = part(1)?.to_owned();
+        (resource.mode, resource.resource_type) = (address.mode, address.resource_type);
         announced.clone()?
     };
 
@@ -166,7 +165,7 @@ pub(super) fn skip_block<'t>(lines: &'t [&'t str]) -> &'t [&'t str] {
     &rest[rest.iter().map(|raw| Line::of(raw)).take_while(|line| line.is_blank() || line.column > column).count()..]
 }
 
-fn reason(says: &str, notes: &[&str], resource: &ResourceChange<'_>) -> Option<String> {
+fn reason(says: &str, notes: &[&str], resource: &ResourceChange) -> Option<String> {
     // Other notes quote ids and addresses, which could hold any words.
     let notes = notes.iter().filter(|note| !note.starts_with("# (moved from") && !note.starts_with("# (imported from"));
     let texts: Vec<_> = notes.chain(Some(&says).filter(|says| !says.starts_with("has moved"))).collect();
@@ -176,10 +175,10 @@ fn reason(says: &str, notes: &[&str], resource: &ResourceChange<'_>) -> Option<S
 }
 
 /// Records a move or an import.
-fn note_origin(resource: &mut ResourceChange<'_>, says: &str, notes: &[&str]) {
+fn note_origin(resource: &mut ResourceChange, says: &str, notes: &[&str]) {
     let note = |start: &str| notes.iter().find_map(|note| note.strip_prefix(start)?.strip_suffix(')'));
     resource.previous_address = match says.strip_prefix("has moved to ") {
-        Some(target) => Some(std::mem::replace(&mut resource.address, target.to_owned().into()).into_owned()),
+        Some(target) => Some(std::mem::replace(&mut resource.address, target.to_owned())),
         None => note("# (moved from ").map(str::to_owned),
     };
     let id = note("# (imported from \"").and_then(|id| id.strip_suffix('"'));

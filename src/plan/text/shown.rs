@@ -138,7 +138,7 @@ impl Diff {
         Self { forces, ..Self::between(Shown::Object(before), Shown::Object(after)) }
     }
 
-    pub(super) fn into_change(self, action: Action) -> Change<'static> {
+    pub(super) fn into_change(self, action: Action) -> Change {
         let (before, after) = (self.before.unwrap_or(Shown::NULL), self.after.unwrap_or(Shown::NULL));
         Change {
             action,

@@ -82,7 +82,7 @@ pub(super) fn is_landmark(text: &str) -> bool {
 
 #[derive(Default)]
 pub(super) struct Transcript {
-    plan: Plan<'static>,
+    plan: Plan,
     stage: Stage,
     /// Terraform's own first lines were there.
     opened: bool,
@@ -223,7 +223,7 @@ impl Transcript {
     }
 
     /// `None` if there was no sign of a plan.
-    pub(super) fn into_plan(self) -> Option<Plan<'static>> {
+    pub(super) fn into_plan(self) -> Option<Plan> {
         let Self { mut plan, stage, opened, cut_off, heading, stated, counted, stray, .. } = self;
         let has_content = !plan.drift.is_empty() || !plan.invocations.is_empty() || plan.partial;
         if stage == Stage::Before && heading.is_none() && !has_content && !plan.errored {

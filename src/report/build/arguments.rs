@@ -8,12 +8,12 @@ use crate::plan::configuration::ModuleConfig;
 use crate::plan::{Plan, Raw};
 
 /// Each resource block's expressions, by the module calls that lead to it and its address there.
-pub(super) struct Arguments<'p>(HashMap<(Vec<&'p str>, &'p str), &'p Raw<'p>>);
+pub(super) struct Arguments<'p>(HashMap<(Vec<&'p str>, &'p str), &'p Raw>);
 
 impl<'p> Arguments<'p> {
-    pub(super) fn of(plan: &'p Plan<'p>) -> Self {
+    pub(super) fn of(plan: &'p Plan) -> Self {
         let mut blocks = HashMap::default();
-        let mut modules: Vec<(Vec<&str>, &ModuleConfig<'_>)> = vec![(Vec::new(), &plan.configuration.root_module)];
+        let mut modules: Vec<(Vec<&str>, &ModuleConfig)> = vec![(Vec::new(), &plan.configuration.root_module)];
         while let Some((calls, module)) = modules.pop() {
             blocks.extend(module.resources.iter().map(|it| ((calls.clone(), it.address.as_str()), &it.expressions)));
             modules

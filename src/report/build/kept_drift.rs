@@ -14,7 +14,7 @@ use crate::redact::Secrets;
 use crate::report::KeptDrift;
 use crate::schema;
 
-pub(super) fn find(plan: &Plan<'_>, findings: &[Finding], secrets: &Secrets) -> Vec<KeptDrift> {
+pub(super) fn find(plan: &Plan, findings: &[Finding], secrets: &Secrets) -> Vec<KeptDrift> {
     // All that a refresh-only plan finds is reported as its changes.
     if plan.drift.is_empty() || plan.changes.is_empty() {
         return Vec::new();

@@ -11,7 +11,7 @@ use crate::report::diff::members::{IDENTIFYING_KEYS, identity};
 use crate::verdict::Verdict;
 
 /// Only real values are joined, so that no verdict is lost.
-pub(super) fn rejoin(leaves: Vec<JudgedLeaf>, change: &Change<'_>) -> Vec<JudgedLeaf> {
+pub(super) fn rejoin(leaves: Vec<JudgedLeaf>, change: &Change) -> Vec<JudgedLeaf> {
     let mut renamed: Vec<_> = leaves.iter().filter_map(|judged| list_named_by(&judged.leaf.path)).collect();
     let Some(Ok(values)) = (!renamed.is_empty()).then(|| Values::of(change)) else { return leaves };
     renamed.sort();

@@ -35,7 +35,7 @@ pub(crate) fn build(name: &str, inputs: Inputs<'_>, triage: Triage) -> Report {
 }
 
 struct Builder<'b> {
-    plan: &'b Plan<'b>,
+    plan: &'b Plan,
     config: &'b Config,
     secrets: &'b Secrets,
     arguments: OnceLock<Arguments<'b>>,
@@ -97,7 +97,7 @@ impl Builder<'_> {
     }
 
     /// The finding's values move into its entry.
-    fn resource(&self, resource: &ResourceChange<'_>, finding: Finding) -> Resource {
+    fn resource(&self, resource: &ResourceChange, finding: Finding) -> Resource {
         let (change, action) = (&resource.change, action(&resource.change.action));
         let sides = LazyCell::new(|| [&change.before, &change.after].map(|side| side.parse().unwrap_or_default()));
         let unmarked = self.secrets.unmarked(resource, || &sides);
@@ -147,7 +147,7 @@ impl Builder<'_> {
         Edit { file: file.clone(), line: *line, what: what.as_deref().map(|what| self.secrets.prose(what)) }
     }
 
-    fn protection(&self, resource: &ResourceChange<'_>) -> Option<Protection> {
+    fn protection(&self, resource: &ResourceChange) -> Option<Protection> {
         Some(match self.config.protection(&resource.address, &resource.resource_type)? {
             config::Protection::Protected => Protection::Protected,
             config::Protection::Exempt => Protection::Exempt,
@@ -189,7 +189,7 @@ impl Builder<'_> {
     }
 
     /// `None` where the refresh only turned a null into something empty.
-    fn outside_change(&self, resource: &ResourceChange<'_>) -> Option<Resource> {
+    fn outside_change(&self, resource: &ResourceChange) -> Option<Resource> {
         let leaves = Values::of(&resource.change).map(|values| values.leaves());
         let is_void = leaves.as_ref().is_ok_and(|leaves| leaves.iter().all(is_trivial));
         let drifted = |leaf| JudgedLeaf { leaf, verdict: Some(Verdict::Drift), ..JudgedLeaf::default() };
@@ -207,7 +207,7 @@ impl Builder<'_> {
         }
     }
 
-    fn invocation(&self, plan::Invocation { address, trigger, config }: &plan::Invocation<'_>) -> Invocation {
+    fn invocation(&self, plan::Invocation { address, trigger, config }: &plan::Invocation) -> Invocation {
         let values = Values::of(config).unwrap_or_default();
         let sides = LazyCell::new(|| [Value::Null, values.after.clone()]);
         let attributes = values.leaves().into_iter().filter(|leaf| !is_trivial(leaf)).map(|leaf| {
@@ -222,7 +222,7 @@ impl Builder<'_> {
         }
     }
 
-    fn output(&self, name: &str, change: &plan::Change<'_>) -> Output {
+    fn output(&self, name: &str, change: &plan::Change) -> Output {
         let values = Values::of(change).unwrap_or_default();
         let leaf = Leaf {
             path: AttrPath::attribute(name),

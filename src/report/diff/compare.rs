@@ -226,7 +226,9 @@ impl Rows {
         if removed.len().max(added.len()) > MOST_COMPARED_LINES {
             self.replaced(removed, added);
         } else {
-            for op in similar::capture_diff_slices(Algorithm::Patience, removed, added) {
+            // As `&str`, like every other diff: each type of line adds a copy of the algorithms to the binary.
+            let [was, now] = [removed, added].map(|lines| Vec::from_iter(lines.iter().map(String::as_str)));
+            for op in similar::capture_diff_slices(Algorithm::Patience, &was, &now) {
                 match op.as_tag_tuple() {
                     (DiffTag::Equal, was, _) => self.kept(&removed[was]),
                     (_, was, now) => self.replaced(&removed[was], &added[now]),

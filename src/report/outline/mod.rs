@@ -161,7 +161,10 @@ pub(super) fn unchanged(report: &Report) -> Option<Phrase> {
 
 /// Groups items by key, in the order in which the keys first appear.
 pub(super) fn gather<K: Hash + Eq, T>(items: impl IntoIterator<Item = (K, T)>) -> Vec<Vec<T>> {
-    let (mut positions, mut groups) = (HashMap::default(), Vec::new());
+    let items = items.into_iter();
+    // Growing would hash every key again, and a key can be a whole diff.
+    let mut positions = HashMap::with_capacity_and_hasher(items.size_hint().0, Default::default());
+    let mut groups = Vec::new();
     for (key, item) in items {
         let at = *positions.entry(key).or_insert(groups.len());
         groups.resize_with(groups.len().max(at + 1), Vec::new);

@@ -8,8 +8,8 @@ use super::{fixtures, plan};
 use crate::plan::leaves::{Leaf, Values};
 use crate::plan::{Action, HIDDEN_AFTER, HIDDEN_BEFORE, Plan, ResourceChange, json};
 
-fn outline(plan: &Plan<'_>) -> BTreeSet<String> {
-    let describe = |it: &ResourceChange<'_>| {
+fn outline(plan: &Plan) -> BTreeSet<String> {
+    let describe = |it: &ResourceChange| {
         // Text shows neither why a resource is forgotten nor, for some values, what forces replacement.
         let reason = it.action_reason.as_ref().filter(|reason| !reason.ends_with("cannot_update"));
         let reason = reason.filter(|_| it.change.action != Action::Forget);

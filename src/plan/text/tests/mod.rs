@@ -22,12 +22,12 @@ fn fixtures() -> Vec<(String, String, String)> {
 }
 
 #[track_caller]
-fn plan(text: &str) -> Plan<'static> {
+fn plan(text: &str) -> Plan {
     let [(_, plan)] = super::read(&[text], 0).unwrap().try_into().unwrap();
     plan
 }
 
-fn actions<'p>(plan: &'p Plan<'_>) -> Vec<(&'p str, Action)> {
+fn actions(plan: &Plan) -> Vec<(&str, Action)> {
     plan.changes.iter().map(|resource| (&*resource.address, resource.change.action.clone())).collect()
 }
 
