@@ -7,6 +7,7 @@ use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use memmap2::{MmapMut, MmapOptions};
 use serde::de::DeserializeOwned;
 use serde_json::error::Category;
 use walkdir::WalkDir;
@@ -29,6 +30,18 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     let file = File::open(path)?;
     let size = file.metadata()?.len();
     read_stream(file, size)
+}
+
+/// Reads a regular file into pages of its own. They go back to the system when dropped, and the allocator's would not.
+pub(crate) fn read_pages(path: &Path) -> Result<MmapMut> {
+    let mut file = File::open(path)?;
+    let size = file.metadata()?.len();
+    check_size(size)?;
+    let mut pages = MmapOptions::new().len(size.try_into()?).populate().map_anon()?;
+    file.read_exact(&mut pages)?;
+    // What is left unread could be another plan.
+    ensure!(file.read(&mut [0])? == 0, "it grew while it was read");
+    Ok(pages)
 }
 
 /// `size` is the length where it is known, so that the buffer is allocated once.
@@ -256,6 +269,12 @@ mod tests {
         }
         let error = parse_json::<Settings>(r#"{"_size": "hunter2"}"#).unwrap_err().to_string();
         assert_eq!(error, "invalid type, expected u8 at line 1 column 19");
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_file_with_more_than_its_size_is_never_read_in_part() {
+        assert!(read_pages(Path::new("/proc/self/status")).unwrap_err().to_string().contains("grew"));
     }
 
     #[cfg(unix)]

@@ -19,6 +19,7 @@ mod run;
 mod schema;
 mod snapshot;
 mod source;
+mod threads;
 mod verdict;
 
 pub use cli::main;

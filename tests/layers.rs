@@ -3,9 +3,10 @@
 
 use std::path::Path;
 
-const LAYERS: [&str; 18] = [
+const LAYERS: [&str; 19] = [
     "verdict",
     "files",
+    "threads",
     "equivalence",
     "plan",
     "config",

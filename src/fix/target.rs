@@ -187,8 +187,11 @@ impl Fixer<'_> {
         if paths.is_empty() {
             return Err(Obstacle::Silent);
         }
-        let mut leaves = target.instances.iter().flat_map(|change| self.leaves_at(*change, paths));
-        if leaves.any(|judged| judged.verdict > Some(Verdict::Suspected)) { Err(Obstacle::RealChange) } else { Ok(()) }
+        let paths: Mask = paths.iter().cloned().collect();
+        let is_real =
+            |judged: &JudgedLeaf| judged.verdict > Some(Verdict::Suspected) && paths.touches(&judged.leaf.path);
+        let mut findings = target.instances.iter().filter_map(|change| self.finding(*change));
+        if findings.any(|finding| finding.leaves.iter().any(is_real)) { Err(Obstacle::RealChange) } else { Ok(()) }
     }
 
     /// The plan lists every instance, with all of its values.

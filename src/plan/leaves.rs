@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::path::{AttrPath, Mask, Step};
+use super::path::{AttrPath, Marks, Mask, Step};
 use super::{Change, HIDDEN_AFTER, HIDDEN_BEFORE};
 
 /// One change, parsed.
@@ -53,7 +53,7 @@ impl Values {
 
     pub(crate) fn leaves(&self) -> Vec<Leaf> {
         let mut leaves = Vec::new();
-        self.split(&mut AttrPath::default(), &self.before, &self.after, &mut leaves);
+        self.whole().split(&mut AttrPath::default(), &mut leaves);
         let forced: Mask = self.replace_paths.iter().cloned().collect();
         leaves.iter_mut().for_each(|leaf| leaf.forces_replacement = forced.touches(&leaf.path));
         leaves
@@ -61,52 +61,77 @@ impl Values {
 
     /// The leaf at `path`, whether or not it differs.
     pub(crate) fn leaf(&self, path: &AttrPath) -> Leaf {
-        Leaf {
-            forces_replacement: self.forces_replacement(path),
-            ..self.leaf_between(path, path.get(&self.before), path.get(&self.after))
-        }
+        let part = path.0.iter().fold(self.whole(), Part::child);
+        Leaf { forces_replacement: self.forces_replacement(path), ..part.leaf(path) }
     }
 
     pub(crate) fn forces_replacement(&self, path: &AttrPath) -> bool {
         self.replace_paths.iter().any(|forced| forced.overlaps(path))
     }
 
-    fn leaf_between(&self, path: &AttrPath, before: &Value, after: &Value) -> Leaf {
+    fn whole(&self) -> Part<'_> {
+        let sensitive = [self.before_sensitive.root(), self.after_sensitive.root()];
+        Part { before: &self.before, after: &self.after, unknown: self.unknown.root(), sensitive }
+    }
+}
+
+/// A change at one path.
+#[derive(Clone, Copy)]
+struct Part<'v> {
+    before: &'v Value,
+    after: &'v Value,
+    unknown: Marks<'v>,
+    sensitive: [Marks<'v>; 2],
+}
+
+impl Part<'_> {
+    fn child(self, step: &Step) -> Self {
+        Self {
+            before: step.get(self.before),
+            after: step.get(self.after),
+            unknown: self.unknown.child(step),
+            sensitive: self.sensitive.map(|marks| marks.child(step)),
+        }
+    }
+
+    fn leaf(self, path: &AttrPath) -> Leaf {
         Leaf {
             path: path.clone(),
-            before: before.clone(),
-            after: after.clone(),
-            unknown: self.unknown.under(path),
-            sensitive: self.before_sensitive.under(path).union(self.after_sensitive.under(path)),
+            before: self.before.clone(),
+            after: self.after.clone(),
+            unknown: self.unknown.to_mask(),
+            sensitive: self.sensitive[0].to_mask().union(self.sensitive[1].to_mask()),
             forces_replacement: false,
         }
     }
 
-    fn split(&self, path: &mut AttrPath, before: &Value, after: &Value, leaves: &mut Vec<Leaf>) {
+    fn split(self, path: &mut AttrPath, leaves: &mut Vec<Leaf>) {
         let found = leaves.len();
-        for step in self.steps(path, before, after) {
-            let (before, after) = (step.get(before), step.get(after));
+        // The keys of a sensitive map are as secret as its values.
+        let is_secret = !path.0.is_empty() && self.sensitive.iter().any(|marks| marks.is_whole());
+        for step in if is_secret || self.unknown.is_whole() { Vec::new() } else { self.steps() } {
+            let child = self.child(&step);
             path.0.push(step);
-            self.split(path, before, after, leaves);
+            child.split(path, leaves);
             path.0.pop();
         }
-        if leaves.len() == found && (self.unknown.touches(path) || before != after) {
-            leaves.push(self.leaf_between(path, before, after));
+        if leaves.len() == found && (!self.unknown.is_empty() || self.before != self.after) {
+            leaves.push(self.leaf(path));
         }
     }
 
     /// The children that may differ; none if the value is a leaf.
-    fn steps(&self, path: &AttrPath, before: &Value, after: &Value) -> Vec<Step> {
-        // The keys of a sensitive map are as secret as its values.
-        let secret = !path.0.is_empty() && (self.before_sensitive.covers(path) || self.after_sensitive.covers(path));
-        if secret || self.unknown.covers(path) {
-            return Vec::new();
-        }
-        let unknown = self.unknown.within(path).iter().filter_map(|marked| marked.0.get(path.0.len()));
-        let mut steps: Vec<_> = match (before, after) {
+    fn steps(self) -> Vec<Step> {
+        let unknown = self.unknown.steps();
+        let mut steps: Vec<_> = match (self.before, self.after) {
             (Value::Object(_) | Value::Null, Value::Object(_) | Value::Null) => {
                 let unknown = unknown.filter(|step| matches!(step, Step::Key(_)));
-                changed_keys(before, after).into_iter().cloned().map(Step::Key).chain(unknown.cloned()).collect()
+                changed_keys(self.before, self.after)
+                    .into_iter()
+                    .cloned()
+                    .map(Step::Key)
+                    .chain(unknown.cloned())
+                    .collect()
             }
             (Value::Array(old), Value::Array(new)) if stay_in_place(old, new) => {
                 let unknown = unknown.filter(|step| matches!(step, Step::Index(at) if *at < old.len()));

@@ -138,35 +138,70 @@ impl Mask {
         (0..lengths).filter_map(find).map(|at| &self.0[at])
     }
 
-    /// The marked paths that start with `path`.
-    pub(crate) fn within(&self, path: &AttrPath) -> &[AttrPath] {
-        let later = &self.0[self.0.partition_point(|marked| marked < path)..];
-        &later[..later.partition_point(|marked| marked.starts_with(path))]
+    pub(crate) fn root(&self) -> Marks<'_> {
+        Marks { paths: &self.0, depth: 0 }
+    }
+
+    pub(crate) fn at(&self, path: &AttrPath) -> Marks<'_> {
+        path.0.iter().fold(self.root(), Marks::child)
     }
 
     /// Whether all of the value at `path` is marked.
     pub(crate) fn covers(&self, path: &AttrPath) -> bool {
-        self.around(path).next().is_some()
+        self.at(path).is_whole()
     }
 
     /// Whether any of the value at `path` is marked.
     pub(crate) fn touches(&self, path: &AttrPath) -> bool {
-        self.covers(path) || !self.within(path).is_empty()
+        !self.at(path).is_empty()
     }
 
     /// The marks of the value at `path`, relative to it.
     pub(crate) fn under(&self, path: &AttrPath) -> Self {
-        if self.is_empty() {
-            return Self::default();
-        }
-        if self.covers(path) {
-            return Self::whole();
-        }
-        Self(self.within(path).iter().map(|marked| AttrPath(marked.0[path.0.len()..].to_vec())).collect())
+        self.at(path).to_mask()
     }
 
     pub(crate) fn union(self, other: Self) -> Self {
-        self.0.into_iter().chain(other.0).collect()
+        if other.is_empty() { self } else { self.0.into_iter().chain(other.0).collect() }
+    }
+}
+
+/// A mask as seen from one part of the value, for walking down it with no copies.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Marks<'m> {
+    /// Those that lead into the part. The first may end above it.
+    paths: &'m [AttrPath],
+    depth: usize,
+}
+
+impl<'m> Marks<'m> {
+    pub(crate) fn is_empty(self) -> bool {
+        self.paths.is_empty()
+    }
+
+    pub(crate) fn is_whole(self) -> bool {
+        self.paths.first().is_some_and(|path| path.0.len() <= self.depth)
+    }
+
+    pub(crate) fn child(self, step: &Step) -> Self {
+        let (mut paths, depth) = (self.paths, self.depth);
+        if !self.is_whole() {
+            paths = &paths[paths.partition_point(|path| path.0[depth] < *step)..];
+            paths = &paths[..paths.partition_point(|path| path.0[depth] == *step)];
+        }
+        Self { paths, depth: depth + 1 }
+    }
+
+    /// The step to each mark below a part that is not marked whole.
+    pub(crate) fn steps(self) -> impl Iterator<Item = &'m Step> {
+        self.paths.iter().filter_map(move |path| path.0.get(self.depth))
+    }
+
+    pub(crate) fn to_mask(self) -> Mask {
+        if self.is_whole() {
+            return Mask::whole();
+        }
+        Mask(self.paths.iter().map(|path| AttrPath(path.0[self.depth..].to_vec())).collect())
     }
 }
 
@@ -200,6 +235,8 @@ mod tests {
             let mask: Mask = marked.iter().map(path).collect();
             assert_eq!(mask.covers(&path(&at)), marked.iter().any(|it| at.starts_with(it)));
             assert_eq!(mask.touches(&path(&at)), marked.iter().any(|it| at.starts_with(it) || it.starts_with(&at)));
+            let below = marked.iter().filter_map(|it| it.strip_prefix(&at)).map(|rest| path(&rest.to_owned())).collect();
+            assert_eq!(mask.under(&path(&at)), if mask.covers(&path(&at)) { Mask::whole() } else { below });
         }
     }
 }

@@ -12,10 +12,9 @@ use super::json::Document;
 use super::leaves::Values;
 use super::path::AttrPath;
 use super::{Action, Plan, ResourceChange, log, parallel, size, text};
-use crate::files;
+use crate::{files, threads};
 
 pub(crate) const ZIP_START: &[u8; 4] = b"PK\x03\x04";
-const WORTH_THREADS: usize = 1 << 20;
 const HOW_TO_PLAN: &str = "run `terraform plan -out=tfplan`, then `terraform show -json tfplan > plan.json`";
 
 /// JSON that gets passed by mistake, by a key that only it has.
@@ -76,7 +75,7 @@ pub(crate) fn contents(file: &str) -> Result<Vec<Content>> {
 /// Reads the JSON value that `json` starts with, and gives its length.
 fn document(json: &str, unit: Option<&str>, is_first: bool) -> Result<(Content, usize)> {
     // Only once in a file, since a search that finds nothing runs to its end.
-    let in_parallel = if is_first && json.len() >= WORTH_THREADS { parallel::document(json) } else { None };
+    let in_parallel = if is_first && json.len() >= threads::MANY_BYTES { parallel::document(json) } else { None };
     let read = in_parallel.map_or_else(|| parallel::value_at(json, 0, PhantomData::<Document<'_>>), Ok);
     let misshapen = match read.map(|(document, length)| (document.into_plan(), length)) {
         Ok((Some(plan), length)) => {

@@ -6,6 +6,7 @@ use serde::de::Error;
 use serde_json::value::RawValue;
 
 use super::{Action, Change, Plan};
+use crate::threads;
 
 /// In all changes together, and in any other part that is parsed whole.
 pub(super) const MOST_VALUES: usize = 1_000_000;
@@ -19,9 +20,16 @@ pub(super) const TOO_LARGE: &str = "a part of it holds more than the limit of";
 /// Before it is parsed. A plan lists each resource up to three times.
 pub(super) fn check_text(json: &str) -> Result<()> {
     let label = b"\"address\":";
+    let count = |part: &[u8]| memchr::memmem::find_iter(part, label).count();
+    let total = || {
+        // The halves overlap by less than a label, so each one is counted once.
+        let (json, middle) = (json.as_bytes(), json.len() / 2);
+        let (first, second) =
+            threads::both(true, || count(&json[..middle + label.len() - 1]), || count(&json[middle..]));
+        first + second
+    };
     ensure!(
-        json.len() / label.len() <= MOST_ADDRESSES
-            || memchr::memmem::find_iter(json.as_bytes(), label).nth(MOST_ADDRESSES).is_none(),
+        json.len() / label.len() <= MOST_ADDRESSES || total() <= MOST_ADDRESSES,
         "it lists more than the limit of {MOST_ADDRESSES} addresses; split the stack"
     );
     Ok(())
@@ -101,6 +109,14 @@ mod tests {
         assert!(fits("no-op", format!("[{numbers}1]")));
         assert!(fits("create", format!(r#""\"{numbers}""#)));
         assert!(!fits("no-op", format!("[{numbers}{numbers}1]")));
+    }
+
+    #[test]
+    fn an_address_in_the_middle_of_the_text_counts_once() {
+        for padding in [10, 18, 20, 22] {
+            let fits = |count| check_text(&("\"address\":".repeat(count) + &" ".repeat(padding))).is_ok();
+            assert!(fits(MOST_ADDRESSES) && !fits(MOST_ADDRESSES + 1), "{padding}");
+        }
     }
 
     #[test]

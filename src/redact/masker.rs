@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::patterns::{self, Span};
 use super::{DEEPEST_EMBEDDING, NEW_SENSITIVE, SENSITIVE, Secrets, TextKind, names, splice};
-use crate::plan::path::{AttrPath, Mask, Step};
+use crate::plan::path::{AttrPath, Marks, Mask, Step};
 use crate::plan::{HIDDEN_AFTER, HIDDEN_BEFORE, UNKNOWN};
 
 /// The sides of a difference that a text plan does not print, and that is not marked.
@@ -39,13 +39,13 @@ impl<'s> Masker<'s> {
     }
 
     pub(crate) fn old(&mut self, mut value: Value, marks: &Mask) -> Value {
-        self.value(&mut value, marks, self.named, 0);
+        self.value(&mut value, marks.root(), self.named, 0);
         value
     }
 
     pub(crate) fn other(&mut self, mut value: Value, marks: &Mask) -> Value {
         self.is_old = false;
-        self.value(&mut value, marks, self.named, 0);
+        self.value(&mut value, marks.root(), self.named, 0);
         value
     }
 
@@ -57,7 +57,7 @@ impl<'s> Masker<'s> {
     }
 
     /// In place, since most values hold no secret.
-    fn value(&mut self, value: &mut Value, marks: &Mask, named: bool, depth: usize) {
+    fn value(&mut self, value: &mut Value, marks: Marks<'_>, named: bool, depth: usize) {
         match value {
             Value::Null => {}
             Value::String(text) if text == UNKNOWN => {}
@@ -98,10 +98,10 @@ impl<'s> Masker<'s> {
         }
     }
 
-    fn child(&mut self, step: Step, value: &mut Value, marks: &Mask, named: bool, depth: usize) {
-        let marks = if marks.is_empty() { Mask::default() } else { marks.under(&AttrPath(vec![step.clone()])) };
+    fn child(&mut self, step: Step, value: &mut Value, marks: Marks<'_>, named: bool, depth: usize) {
+        let marks = marks.child(&step);
         self.path.0.push(step);
-        self.value(value, &marks, named, depth);
+        self.value(value, marks, named, depth);
         self.path.0.pop();
     }
 
@@ -139,7 +139,7 @@ impl<'s> Masker<'s> {
             _ => return serde_json::from_str::<IgnoredAny>(text).ok().map(|_| self.hide(text).into()),
         };
         let mut masked = document.clone();
-        self.value(&mut masked, &Mask::default(), false, depth + 1);
+        self.value(&mut masked, Marks::default(), false, depth + 1);
         let crosses_tokens = |span: &Span| text[span.clone()].replace("\\\"", "").contains('"');
         match (masked != document, self.secrets.spans(text, TextKind::Json, depth).iter().any(crosses_tokens)) {
             (true, true) => Some(self.hide(text).into()),

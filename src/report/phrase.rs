@@ -29,11 +29,14 @@ impl Phrase {
     }
 
     pub(super) fn words(mut self, words: &str) -> Self {
-        let words = super::escape::clip(words, LONGEST_PIECE).replace("\r\n", " ").replace('\n', " ");
+        let mut words = super::escape::clip(words, LONGEST_PIECE);
+        if words.contains('\n') {
+            words = words.replace("\r\n", " ").replace('\n', " ").into();
+        }
         let ends_in_words = self.0.len() % 2 == 1;
         match self.0.last_mut() {
             Some(last) if ends_in_words => last.push_str(&words),
-            _ => self.0.push(words),
+            _ => self.0.push(words.into_owned()),
         }
         self
     }

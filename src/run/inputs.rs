@@ -1,6 +1,5 @@
 //! Paths, globs and standard input, to the files that they stand for.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::Seek;
@@ -157,16 +156,15 @@ impl<'i> File<'i> {
     }
 
     pub(super) fn contents(&self) -> Result<Vec<Content>> {
-        let unreadable = || format!("cannot read {}", self.label);
         tracing::debug!("reading {}", self.label);
-        let bytes = match &self.store {
-            Store::Disk(path) => Cow::from(files::read(path).with_context(unreadable)?),
-            Store::Piped(bytes) => Cow::from(bytes),
-            Store::Given(bytes) => Cow::from(*bytes),
-            Store::Saved { json, .. } => Cow::from(read_again(json).with_context(unreadable)?),
+        let parse = |bytes: &[u8]| read::contents(&read::decode(bytes)?);
+        let contents = match &self.store {
+            Store::Disk(path) => files::read_pages(path).and_then(|bytes| parse(&bytes)),
+            Store::Piped(bytes) => parse(bytes),
+            Store::Given(bytes) => parse(bytes),
+            Store::Saved { json, .. } => read_again(json).and_then(|bytes| parse(&bytes)),
         };
-        let text = read::decode(&bytes).with_context(unreadable)?;
-        read::contents(&text).with_context(unreadable)
+        contents.with_context(|| format!("cannot read {}", self.label))
     }
 }
 

@@ -10,10 +10,10 @@ use super::inputs::{self, File};
 use super::{Request, SINGLE_PLAN_ONLY, names};
 use crate::classify::Inputs;
 use crate::config::Config;
-use crate::files;
 use crate::plan::read::Content;
 use crate::plan::{self, Diagnostic};
 use crate::redact::Secrets;
+use crate::{files, threads};
 
 /// What an input holds.
 pub(super) enum Item<'i> {
@@ -76,6 +76,7 @@ pub(super) fn for_each(
                         file: file.path().filter(|_| count == 1),
                     };
                     evidence.with_inputs(&stack, &secrets, |inputs| act(Item::Plan(&stack, inputs)))?;
+                    threads::discard(plan.changes.len() >= threads::MANY_ITEMS, plan);
                 }
             }
         }

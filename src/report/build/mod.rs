@@ -1,7 +1,6 @@
 //! A triage to its report. Every string from the plan, the source or the triage is redacted on its way in.
 
 mod arguments;
-mod halves;
 mod kept_drift;
 mod lists;
 
@@ -25,7 +24,7 @@ use crate::plan::path::{AttrPath, Mask, Step};
 use crate::plan::{self, Plan, ResourceChange};
 use crate::redact::{self, Masker, Secrets, marks};
 use crate::verdict::Verdict;
-use crate::{origin, schema, source};
+use crate::{origin, schema, source, threads};
 
 pub(crate) fn build(name: &str, inputs: Inputs<'_>, triage: Triage) -> Report {
     let builder =
@@ -71,7 +70,7 @@ impl Builder<'_> {
             edit: self.edit(edit),
         });
         let kept_drift = kept_drift::find(plan, &triage.findings, secrets);
-        let resources = halves::map(triage.findings, |finding| self.resource(&plan[finding.change], finding));
+        let resources = threads::map(triage.findings, |finding| self.resource(&plan[finding.change], finding));
         Stack {
             name: name.to_owned(),
             terraform_version: plan.terraform_version.as_deref().map(|version| secrets.prose(version)),
