@@ -7,11 +7,12 @@ use std::fmt;
 use serde::de::{Error, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::configuration::Configuration;
 use super::marks::may_mark;
-use super::{Action, Change, FailedCheck, Invocation, Mode, Plan, Raw, ResourceChange, StateResource, address, size};
+use super::{
+    Action, Change, FailedCheck, Invocation, Mode, Plan, Raw, ResourceChange, StateResource, Verbatim, address, size,
+};
 
 /// Members that say nothing of what applying would do. HCP Terraform adds the last three.
 const DESCRIPTIVE: [&str; 6] = [
@@ -31,7 +32,7 @@ pub(crate) struct Document<'a> {
     errored: Option<bool>,
     complete: Option<bool>,
     applyable: Option<bool>,
-    planned_values: Option<&'a RawValue>,
+    planned_values: Option<Verbatim<'a>>,
     pub(super) resource_changes: Option<Vec<ResourceChange>>,
     resource_drift: Option<Vec<ResourceChange>>,
     action_invocations: Option<Vec<ActionInvocation>>,
@@ -93,8 +94,8 @@ impl<'de> Visitor<'de> for Document<'de> {
     }
 }
 
-fn has_content(member: &RawValue) -> bool {
-    let is_void = |void: &&str| member.get().chars().filter(|c| !c.is_whitespace()).eq(void.chars());
+fn has_content(member: Verbatim<'_>) -> bool {
+    let is_void = |void: &&str| member.0.chars().filter(|c| !c.is_whitespace()).eq(void.chars());
     !["null", "false", "0", "\"\"", "[]", "{}"].iter().any(is_void)
 }
 
@@ -149,7 +150,7 @@ impl<'a> Document<'a> {
             return true;
         }
         let Some(planned) = self.planned_values else { return self.resource_changes.is_none() };
-        let Ok(planned) = serde_json::from_str::<StateValues<'_>>(planned.get()) else { return true };
+        let Ok(planned) = serde_json::from_str::<StateValues<'_>>(planned.0) else { return true };
         let prior = self.prior_state.as_ref().and_then(|state| state.values.as_ref());
         let planned = planned.root_module.managed();
         !planned.is_empty()
@@ -262,15 +263,15 @@ struct StateEntry<'a> {
     #[serde(default)]
     mode: Mode,
     #[serde(borrow)]
-    index: Option<&'a RawValue>,
+    index: Option<Verbatim<'a>>,
     #[serde(borrow)]
-    values: Option<&'a RawValue>,
+    values: Option<Verbatim<'a>>,
     #[serde(borrow)]
-    sensitive_values: Option<&'a RawValue>,
+    sensitive_values: Option<Verbatim<'a>>,
 }
 
-fn text(value: Option<&RawValue>) -> &str {
-    value.map_or("null", RawValue::get)
+fn text(value: Option<Verbatim<'_>>) -> &str {
+    value.map_or("null", |it| it.0)
 }
 
 impl<'a> StateModule<'a> {
@@ -295,7 +296,7 @@ impl<'a> StateModule<'a> {
                 address = format!("{}.{address}", self.address);
             }
             if let Some(index) = entry.index.filter(|_| !address.ends_with(']')) {
-                address = format!("{address}[{index}]");
+                address = format!("{address}[{}]", index.0);
             }
             let [values, sensitive_values] = [entry.values, entry.sensitive_values].map(Raw::copied);
             list.push(StateResource { address, values, sensitive_values });

@@ -15,7 +15,9 @@ mod quoted;
 pub(crate) mod read;
 mod size;
 mod text;
+mod verbatim;
 
 pub(crate) use ids::{ChangeId, LookupId};
 pub(crate) use log::diagnostics;
 pub(crate) use model::*;
+pub(crate) use verbatim::Verbatim;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
+use super::Verbatim;
 use super::configuration::Configuration;
 use super::path::{AttrPath, Mask, Step};
 
@@ -91,8 +91,8 @@ impl Raw {
         Self(Some(value.to_string().into()))
     }
 
-    pub(super) fn copied(value: Option<&RawValue>) -> Self {
-        Self(value.map(|value| value.get().into()))
+    pub(super) fn copied(value: Option<Verbatim<'_>>) -> Self {
+        Self(value.map(|value| value.0.into()))
     }
 
     pub(crate) fn text(&self) -> &str {

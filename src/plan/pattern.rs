@@ -135,6 +135,9 @@ impl PathPattern {
     }
 
     pub(crate) fn matches(&self, steps: &[Step]) -> bool {
+        if steps.len() != self.0.len() && !self.0.iter().any(|part| matches!(part, Part::AnyDepth)) {
+            return false;
+        }
         // Only the last `**` so far ever needs to take more steps.
         let (mut part, mut step, mut retry) = (0, 0, None);
         while step < steps.len() {

@@ -3,9 +3,8 @@
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde::de::Error;
-use serde_json::value::RawValue;
 
-use super::{Action, Change, Plan};
+use super::{Action, Change, Plan, Verbatim};
 use crate::threads;
 
 /// In all changes together, and in any other part that is parsed whole.
@@ -36,12 +35,12 @@ pub(super) fn check_text(json: &str) -> Result<()> {
 }
 
 /// Parses a member of the plan in full.
-pub(super) fn parsed<'a, T: Deserialize<'a>, E: Error>(member: &'a RawValue, most: usize) -> Result<T, E> {
-    if !holds_at_most(member.get(), most) {
+pub(super) fn parsed<'a, T: Deserialize<'a>, E: Error>(member: Verbatim<'a>, most: usize) -> Result<T, E> {
+    if !holds_at_most(member.0, most) {
         return Err(E::custom(format!("{TOO_LARGE} {most} values")));
     }
     // Its own place would be counted from the member's start.
-    serde_json::from_str(member.get())
+    serde_json::from_str(member.0)
         .map_err(|error| E::custom(error.to_string().split(" at line ").next().unwrap_or_default()))
 }
 

@@ -1,11 +1,7 @@
 //! Gathers every value that a plan says is secret.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
-
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::copies::{Copies, Outline, is_common, is_document};
 use super::names;
@@ -14,7 +10,7 @@ use crate::plan::address::Address;
 use crate::plan::configuration::ModuleConfig;
 use crate::plan::path::{AttrPath, Mask, Step};
 use crate::plan::pattern::PathPattern;
-use crate::plan::{Change, Plan, Raw, ResourceChange};
+use crate::plan::{Change, Plan, Raw, ResourceChange, Verbatim};
 use crate::schema;
 
 /// A resource with more marked documents than this, and more unmarked ones, has all of them masked.
@@ -172,11 +168,11 @@ fn attribute(path: &AttrPath) -> Option<&String> {
 
 /// Parses only the attributes that hold a mark.
 fn marked_values<'m>(values: &Raw, mask: &'m Mask) -> serde_json::Result<Vec<(&'m AttrPath, Value)>> {
-    let attributes = serde_json::from_str::<BTreeMap<Cow<'_, str>, &RawValue>>(values.text()).unwrap_or_default();
+    let attributes = serde_json::from_str::<HashMap<String, Verbatim<'_>>>(values.text()).unwrap_or_default();
     let mut found = Vec::new();
     for paths in mask.paths().chunk_by(|one, other| attribute(one) == attribute(other)) {
         let (text, depth) = match attribute(&paths[0]) {
-            Some(name) => (attributes.get(name.as_str()).map_or("null", |raw| raw.get()), 1),
+            Some(name) => (attributes.get(name.as_str()).map_or("null", |raw| raw.0), 1),
             None => (values.text(), 0),
         };
         let root: Value = serde_json::from_str(text)?;

@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use super::diff::common_start;
+
 /// The module instance, with its final dot, and the address inside it.
 pub(super) fn split(address: &str) -> (&str, &str) {
     address.split_at(modules(address).last().map_or(0, |module| module.len() + 1))
@@ -41,7 +43,7 @@ pub(super) fn last_index(address: &str) -> Option<(&str, usize, &str)> {
 
 /// With numbers in the order of their values: `[2]` before `[10]`.
 pub(super) fn natural_order(a: &str, b: &str) -> Ordering {
-    let shared = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
+    let shared = common_start(a.as_bytes(), b.as_bytes());
     let start = shared - a.as_bytes()[..shared].iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
     let digits = |text: &str| text.bytes().skip(start).take_while(u8::is_ascii_digit).count();
     match (digits(a), digits(b)) {

@@ -12,6 +12,7 @@ use crate::plan::leaves::{Leaf, Values};
 use crate::plan::{Action, Mode, Plan};
 use crate::redact::Secrets;
 use crate::report::KeptDrift;
+use crate::report::diff::common_start;
 use crate::schema;
 
 pub(super) fn find(plan: &Plan, findings: &[Finding], secrets: &Secrets) -> Vec<KeptDrift> {
@@ -42,9 +43,7 @@ pub(super) fn find(plan: &Plan, findings: &[Finding], secrets: &Secrets) -> Vec<
 fn only_reads_nulls_as_empty(before: &str, after: &str) -> bool {
     let (mut before, mut after) = (before.as_bytes(), after.as_bytes());
     loop {
-        let same_words = before.as_chunks::<8>().0.iter().zip(after.as_chunks::<8>().0).take_while(|(a, b)| a == b);
-        let start = same_words.count() * 8;
-        let same = start + before[start..].iter().zip(&after[start..]).take_while(|(a, b)| a == b).count();
+        let same = common_start(before, after);
         match (before[same..].strip_prefix(b"null"), after[same..].split_at_checked(2)) {
             (Some(rest), Some((b"{}" | b"[]", later))) if before[..same].ends_with(b"\":") => {
                 (before, after) = (rest, later)

@@ -18,6 +18,12 @@ use crate::verdict::Verdict;
 /// The longest value that is shown on one line.
 const SHORT: usize = 80;
 
+/// How many bytes two texts start with alike.
+pub(super) fn common_start(one: &[u8], other: &[u8]) -> usize {
+    let start = 8 * one.as_chunks::<8>().0.iter().zip(other.as_chunks::<8>().0).take_while(|(a, b)| a == b).count();
+    start + one[start..].iter().zip(&other[start..]).take_while(|(a, b)| a == b).count()
+}
+
 /// Lines that start with `-`, `+`, `!`, `#` or a space. They are not escaped.
 pub(super) fn lines(attribute: &Attribute) -> Vec<String> {
     let Attribute { path, before, .. } = attribute;

@@ -124,14 +124,29 @@ fn render_to_fit(
     bytes: usize,
     blob_url: Option<&str>,
 ) -> anyhow::Result<(Detail, String)> {
-    let is_elastic = detail == Detail::Whole && matches!(entry, Entry::Change(Change::Bundle(_), _));
     let mut room = bytes;
-    loop {
-        let rendered = render(section, entry, detail, room, blob_url)?;
-        if !is_elastic || rendered.1.len() <= bytes || room / BYTES_A_LINE <= TRIMMED_LINES {
-            return Ok(rendered);
+    if let (Detail::Whole, Entry::Change(bundle @ Change::Bundle(_), report)) = (detail, entry) {
+        while room / BYTES_A_LINE > TRIMMED_LINES {
+            // Its names alone can rule it out, which spares the template.
+            let parts = bundle.view(report, &mut room_for(detail, room)).parts;
+            let names = parts.iter().flat_map(|part| &part.members).flat_map(|names| names.pieces());
+            if names.map(|(_, text)| text.len()).sum::<usize>() <= bytes {
+                let rendered = render(section, entry, detail, room, blob_url)?;
+                if rendered.1.len() <= bytes {
+                    return Ok(rendered);
+                }
+            }
+            room /= 2;
         }
-        room /= 2;
+    }
+    render(section, entry, detail, room, blob_url)
+}
+
+fn room_for<'r>(detail: Detail, bytes: usize) -> Room<'r> {
+    if detail == Detail::Whole {
+        Room::new((bytes / BYTES_A_LINE).max(TRIMMED_LINES), (bytes / 4).max(300))
+    } else {
+        Room::new(TRIMMED_LINES, 300)
     }
 }
 
@@ -143,11 +158,7 @@ fn render(
     bytes: usize,
     blob_url: Option<&str>,
 ) -> anyhow::Result<(Detail, String)> {
-    let mut room = if detail == Detail::Whole {
-        Room::new((bytes / BYTES_A_LINE).max(TRIMMED_LINES), (bytes / 4).max(300))
-    } else {
-        Room::new(TRIMMED_LINES, 300)
-    };
+    let mut room = room_for(detail, bytes);
     room.blob_url = blob_url;
     let is_few = section.entries.len() <= MOST_OPEN_ENTRIES;
     let text = match entry {
