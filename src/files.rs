@@ -7,7 +7,7 @@ use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use memmap2::{MmapMut, MmapOptions};
+use memmap2::MmapMut;
 use serde::de::DeserializeOwned;
 use serde_json::error::Category;
 use walkdir::WalkDir;
@@ -37,7 +37,7 @@ pub(crate) fn read_pages(path: &Path) -> Result<MmapMut> {
     let mut file = File::open(path)?;
     let size = file.metadata()?.len();
     check_size(size)?;
-    let mut pages = MmapOptions::new().len(size.try_into()?).populate().map_anon()?;
+    let mut pages = MmapMut::map_anon(size.try_into()?)?;
     file.read_exact(&mut pages)?;
     // What is left unread could be another plan.
     ensure!(file.read(&mut [0])? == 0, "it grew while it was read");

@@ -18,6 +18,7 @@ use crate::knowledge::{Owns, Rival, Rule, at};
 use crate::plan::address::{Address, ModuleStep};
 use crate::plan::{Action, Mode, ResourceChange};
 use crate::source::syntax::Block;
+use crate::threads;
 
 /// The first versions whose `removed` block can say that the object stays.
 const TERRAFORM_FORGETS_SINCE: Version = Version::new(1, 7, 0);
@@ -52,7 +53,8 @@ impl<'s> Fixer<'s> {
                     values: resource.change.after.parse().ok()?,
                 })
             };
-            typed.filter(|it| it.mode == Mode::Managed).filter(stays).filter_map(party).collect::<Vec<_>>()
+            let staying = typed.filter(|it| it.mode == Mode::Managed).filter(stays).collect();
+            Vec::from_iter(threads::map(staying, party).into_iter().flatten())
         };
         let parents = of_types(&rule.types);
         let parent_of = parents.iter().enumerate().map(|(index, it)| (it.resource.address.as_str(), index)).collect();

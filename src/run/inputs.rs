@@ -9,8 +9,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::roots::Finder;
 use super::{SINGLE_PLAN_ONLY, glob, names, saved};
-use crate::files;
 use crate::plan::read::{self, Content};
+use crate::{files, threads};
 
 #[derive(Debug)]
 pub(crate) struct Input {
@@ -159,7 +159,11 @@ impl<'i> File<'i> {
         tracing::debug!("reading {}", self.label);
         let parse = |bytes: &[u8]| read::contents(&read::decode(bytes)?);
         let contents = match &self.store {
-            Store::Disk(path) => files::read_pages(path).and_then(|bytes| parse(&bytes)),
+            Store::Disk(path) => files::read_pages(path).and_then(|pages| {
+                let contents = parse(&pages);
+                threads::discard(pages.len() >= threads::MANY_BYTES, pages);
+                contents
+            }),
             Store::Piped(bytes) => parse(bytes),
             Store::Given(bytes) => parse(bytes),
             Store::Saved { json, .. } => read_again(json).and_then(|bytes| parse(&bytes)),

@@ -13,7 +13,7 @@ use crate::plan::{Action, Mode, Plan};
 use crate::redact::Secrets;
 use crate::report::KeptDrift;
 use crate::report::diff::common_start;
-use crate::schema;
+use crate::{schema, threads};
 
 pub(super) fn find(plan: &Plan, findings: &[Finding], secrets: &Secrets) -> Vec<KeptDrift> {
     // All that a refresh-only plan finds is reported as its changes.
@@ -23,7 +23,7 @@ pub(super) fn find(plan: &Plan, findings: &[Finding], secrets: &Secrets) -> Vec<
     let pending: HashMap<_, _> = findings.iter().map(|it| (&plan[it.change].address, it)).collect();
     let drifted = plan.drift.iter().filter(|it| it.mode == Mode::Managed && it.change.action == Action::Update);
     let drifted = drifted.filter(|it| !only_reads_nulls_as_empty(it.change.before.text(), it.change.after.text()));
-    let kept = drifted.filter_map(|resource| {
+    let kept = threads::map(drifted.collect(), |resource| {
         let finding = pending.get(&resource.address);
         if finding.is_some_and(|it| plan[it.change].change.action != Action::Update) {
             return None;
@@ -36,7 +36,7 @@ pub(super) fn find(plan: &Plan, findings: &[Finding], secrets: &Secrets) -> Vec<
         let address = secrets.address(&resource.address);
         (!attributes.is_empty()).then(|| KeptDrift { address, attributes: attributes.into_iter().collect() })
     });
-    kept.collect()
+    kept.into_iter().flatten().collect()
 }
 
 /// Most of what a refresh records is this, and the texts show it without being parsed.

@@ -15,6 +15,7 @@ use super::addresses::natural_order;
 use super::entry::{Change, Entry, Group, Member, Row};
 use super::phrase::Phrase;
 use super::{Report, Resource, Stack};
+use crate::threads;
 use crate::verdict::Verdict;
 
 /// More entries of real changes than this get an overview.
@@ -77,13 +78,16 @@ pub(super) fn sections(report: &Report) -> Vec<Section<'_>> {
     let named = report.plans.iter().filter(|plan| !plan.is_unchanged()).count() > 1;
     let members = members_of(report, named, |plan| &plan.resources);
     let really_changed: Vec<_> = members.iter().filter(|it| it.resource.verdict == Verdict::Real).copied().collect();
-    let mut real = real::entries(report, really_changed.clone());
+    let (mut real, mut causes) = threads::both(
+        members.len() >= threads::MANY_ITEMS,
+        || real::entries(report, really_changed.clone()),
+        || causes::blame(report, &members),
+    );
     let overview = if real.len() > MOST_ENTRIES_AT_A_GLANCE { overview::lines(&really_changed) } else { Vec::new() };
     let mut real = |kind| {
         let entries = real.extract_if(.., |entry| real::section(report, entry) == kind);
         (kind, entries.map(|entry| Entry::Change(entry, report)).collect())
     };
-    let mut causes = causes::blame(report, &members);
     let mut noise = |verdict| {
         let blamed = causes.extract_if(.., |blamed| blamed.verdict == verdict).map(Entry::Cause);
         blamed.chain(changes(report, &members, verdict)).collect()

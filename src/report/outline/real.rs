@@ -25,14 +25,16 @@ pub(super) fn entries<'r>(report: &'r Report, mut members: Vec<Member<'r>>) -> V
         (!resource.edits.is_empty())
             .then_some(((&resource.edits, resource.origin, resource.action.is_destructive()), Tie::Edits))
     }));
-    if bundles.len() + Group::by_intent(members.iter().copied()).len() > MOST_ENTRIES_AT_A_GLANCE {
+    let mut groups = Group::by_intent(members.iter().copied());
+    if bundles.len() + groups.len() > MOST_ENTRIES_AT_A_GLANCE {
         bundles.extend(take_bundles(&mut members, FEWEST_ON_ONE_ATTRIBUTE, |Member { resource, .. }| {
             let paths: Vec<_> = leaders(resource).map(|it| &it.path).collect();
             (resource.action == Action::Update && !paths.is_empty())
                 .then_some(((paths, resource.origin), Tie::Attributes))
         }));
+        groups = Group::by_intent(members.into_iter());
     }
-    let groups = Group::by_intent(members.into_iter()).into_iter().map(Change::Alike);
+    let groups = groups.into_iter().map(Change::Alike);
     let mut entries: Vec<_> = bundles.into_iter().map(Change::Bundle).chain(groups).collect();
     entries.sort_by_key(|entry| entry.first().rank());
     entries
