@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -33,8 +33,8 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// Reads a regular file into pages of its own. They go back to the system when dropped, and the allocator's would not.
-pub(crate) fn read_pages(path: &Path) -> Result<MmapMut> {
-    let mut file = File::open(path)?;
+pub(crate) fn read_pages(mut file: &File) -> Result<MmapMut> {
+    file.rewind()?;
     let size = file.metadata()?.len();
     check_size(size)?;
     let mut pages = MmapMut::map_anon(size.try_into()?)?;
@@ -274,7 +274,7 @@ mod tests {
     #[cfg(target_os = "linux")]
     #[test]
     fn a_file_with_more_than_its_size_is_never_read_in_part() {
-        assert!(read_pages(Path::new("/proc/self/status")).unwrap_err().to_string().contains("grew"));
+        assert!(read_pages(&File::open("/proc/self/status").unwrap()).unwrap_err().to_string().contains("grew"));
     }
 
     #[cfg(unix)]

@@ -107,7 +107,7 @@ impl<'s> Fixer<'s> {
                 == (&first.leaf.before, &first.leaf.after, &first.leaf.sensitive)
         })?;
         // What the provider fills in by itself cannot be written.
-        let own = self.leaves_at(target.noisy[0].change, paths).filter(|judged| judged.verdict.is_some());
+        let own = self.leaves_at([target.noisy[0].change], paths).filter(|judged| judged.verdict.is_some());
         let operations = own.map(|judged| {
             let operation = Operation::Mirror { path: judged.leaf.path.clone(), values: instance(target) };
             if judged.leaf.unknown.is_empty() { Ok(operation) } else { Err(Obstacle::Computed) }

@@ -58,7 +58,7 @@ impl Fixer<'_> {
     /// The live values at the paths, unless they are secret or hold a real change.
     pub(super) fn live_values(&self, target: &Target<'_>, paths: &[AttrPath]) -> Option<String> {
         self.only_noise(target, paths).and_then(|()| self.public(target, paths)).ok()?;
-        let leaves = self.leaves_at(target.noisy[0].change, paths).map(|judged| &judged.leaf);
+        let leaves = self.leaves_at([target.noisy[0].change], paths).map(|judged| &judged.leaf);
         // A text plan leaves the unchanged elements out of a list.
         let is_whole = |leaf: &&Leaf| {
             !self.inputs.plan.from_text || !leaf.before.is_array() || leaf.after.as_array().is_none_or(Vec::is_empty)

@@ -174,10 +174,10 @@ impl Fixer<'_> {
     /// An instance's changed values at, inside or around any of the paths.
     pub(super) fn leaves_at<'l>(
         &'l self,
-        change: ChangeId,
+        changes: impl IntoIterator<Item = ChangeId>,
         paths: &'l [AttrPath],
     ) -> impl Iterator<Item = &'l JudgedLeaf> {
-        let leaves = self.finding(change).into_iter().flat_map(|finding| &finding.leaves);
+        let leaves = changes.into_iter().filter_map(|change| self.finding(change)).flat_map(|finding| &finding.leaves);
         let paths: Mask = paths.iter().cloned().collect();
         leaves.filter(move |judged| paths.touches(&judged.leaf.path))
     }
@@ -187,11 +187,8 @@ impl Fixer<'_> {
         if paths.is_empty() {
             return Err(Obstacle::Silent);
         }
-        let paths: Mask = paths.iter().cloned().collect();
-        let is_real =
-            |judged: &JudgedLeaf| judged.verdict > Some(Verdict::Suspected) && paths.touches(&judged.leaf.path);
-        let mut findings = target.instances.iter().filter_map(|change| self.finding(*change));
-        if findings.any(|finding| finding.leaves.iter().any(is_real)) { Err(Obstacle::RealChange) } else { Ok(()) }
+        let mut leaves = self.leaves_at(target.instances.iter().copied(), paths);
+        if leaves.any(|judged| judged.verdict > Some(Verdict::Suspected)) { Err(Obstacle::RealChange) } else { Ok(()) }
     }
 
     /// The plan lists every instance, with all of its values.
@@ -212,7 +209,7 @@ impl Fixer<'_> {
         paths: &[AttrPath],
         same: impl Fn(&JudgedLeaf, &JudgedLeaf) -> bool,
     ) -> Result<(), Obstacle> {
-        let known = |change| self.leaves_at(change, paths).filter(|judged| !judged.leaf.unknown.is_whole());
+        let known = |change| self.leaves_at([change], paths).filter(|judged| !judged.leaf.unknown.is_whole());
         let first: Vec<_> = known(target.noisy[0].change).collect();
         let is_alike = |change: &ChangeId| {
             known(*change).count() == first.len()
@@ -223,7 +220,7 @@ impl Fixer<'_> {
 
     /// The first noisy instance's live values there, and the keys that lead to them, may be shown and written.
     pub(super) fn public(&self, target: &Target<'_>, paths: &[AttrPath]) -> Result<(), Obstacle> {
-        let mut leaves = self.leaves_at(target.noisy[0].change, paths);
+        let mut leaves = self.leaves_at([target.noisy[0].change], paths);
         let is_secret = |it: &JudgedLeaf| self.secrets().guards(target.resource, target.values(), &it.leaf);
         if leaves.any(is_secret) { Err(Obstacle::Sensitive) } else { Ok(()) }
     }

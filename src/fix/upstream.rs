@@ -160,7 +160,7 @@ impl<'s> Fixer<'s> {
         let resource = &self.inputs.plan[change];
         let values = Values::of(&resource.change).map_err(|_| Obstacle::Silent)?;
         let (follower, mut wishes) = (Follower::new(self), Vec::new());
-        for judged in self.leaves_at(change, paths).filter(|judged| judged.verdict.is_some()) {
+        for judged in self.leaves_at([change], paths).filter(|judged| judged.verdict.is_some()) {
             let Leaf { path, before, after, unknown, .. } = &judged.leaf;
             if self.secrets().guards(resource, &values, &judged.leaf) {
                 return Err(Obstacle::Sensitive);

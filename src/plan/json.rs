@@ -262,24 +262,19 @@ struct StateEntry<'a> {
     address: Cow<'a, str>,
     #[serde(default)]
     mode: Mode,
-    #[serde(borrow)]
-    index: Option<Verbatim<'a>>,
-    #[serde(borrow)]
-    values: Option<Verbatim<'a>>,
-    #[serde(borrow)]
-    sensitive_values: Option<Verbatim<'a>>,
-}
-
-fn text(value: Option<Verbatim<'_>>) -> &str {
-    value.map_or("null", |it| it.0)
+    #[serde(borrow, default)]
+    index: Verbatim<'a>,
+    #[serde(borrow, default)]
+    values: Verbatim<'a>,
+    #[serde(borrow, default)]
+    sensitive_values: Verbatim<'a>,
 }
 
 impl<'a> StateModule<'a> {
     /// The values of the managed resources at any depth, by module, address and index.
     fn managed(&self) -> BTreeMap<[&str; 3], Option<Value>> {
         let own = self.resources.iter().filter(|entry| entry.mode == Mode::Managed);
-        let values = |entry: &StateEntry<'_>| serde_json::from_str(text(entry.values)).ok();
-        let own = own.map(|entry| ([&self.address, &*entry.address, text(entry.index)], values(entry)));
+        let own = own.map(|entry| ([&self.address, &*entry.address, entry.index.0], entry.values.parse().ok()));
         own.chain(self.child_modules.iter().flat_map(Self::managed)).collect()
     }
 
@@ -287,7 +282,7 @@ impl<'a> StateModule<'a> {
         for entry in self.resources {
             let list = match entry.mode {
                 Mode::Data => &mut plan.lookups,
-                Mode::Managed if may_mark(text(entry.sensitive_values)) => &mut plan.sensitive_state,
+                Mode::Managed if may_mark(entry.sensitive_values.0) => &mut plan.sensitive_state,
                 Mode::Managed => continue,
             };
             // Terraform 0.12 leaves the module and the index out of a state's addresses.
@@ -295,8 +290,8 @@ impl<'a> StateModule<'a> {
             if !self.address.is_empty() && !address.starts_with("module.") {
                 address = format!("{}.{address}", self.address);
             }
-            if let Some(index) = entry.index.filter(|_| !address.ends_with(']')) {
-                address = format!("{address}[{}]", index.0);
+            if entry.index.0 != "null" && !address.ends_with(']') {
+                address = format!("{address}[{}]", entry.index.0);
             }
             let [values, sensitive_values] = [entry.values, entry.sensitive_values].map(Raw::copied);
             list.push(StateResource { address, values, sensitive_values });

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::Verbatim;
 use super::configuration::Configuration;
+use super::marks::may_mark;
 use super::path::{AttrPath, Mask, Step};
 
 /// How Terraform shows a value that the plan does not know.
@@ -91,8 +92,8 @@ impl Raw {
         Self(Some(value.to_string().into()))
     }
 
-    pub(super) fn copied(value: Option<Verbatim<'_>>) -> Self {
-        Self(value.map(|value| value.0.into()))
+    pub(super) fn copied(value: Verbatim<'_>) -> Self {
+        Self(Some(value.0.into()))
     }
 
     pub(crate) fn text(&self) -> &str {
@@ -104,13 +105,9 @@ impl Raw {
         serde_json::from_str(self.text())
     }
 
-    pub(crate) fn may_mark(&self) -> bool {
-        super::marks::may_mark(self.text())
-    }
-
     /// Reads marks. What cannot be read marks everything.
     pub(crate) fn mask(&self) -> Mask {
-        if !self.may_mark() {
+        if !may_mark(self.text()) {
             return Mask::default();
         }
         serde_json::from_str(self.text()).unwrap_or_else(|_| Mask::whole())
@@ -119,7 +116,7 @@ impl Raw {
 
 impl<'de> Deserialize<'de> for Raw {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Option::deserialize(deserializer).map(Self::copied)
+        Ok(Option::deserialize(deserializer)?.map(Self::copied).unwrap_or_default())
     }
 }
 

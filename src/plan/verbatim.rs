@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::de::{Error, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 /// The name under which serde_json hands over a value's text, once it has checked it.
@@ -12,6 +13,19 @@ const RAW_VALUE: &str = "$serde_json::private::RawValue";
 /// What `&RawValue` gives. That checks the text a second time, and most of a plan is read this way.
 #[derive(Clone, Copy)]
 pub(crate) struct Verbatim<'a>(pub(crate) &'a str);
+
+/// Absent reads as null.
+impl Default for Verbatim<'_> {
+    fn default() -> Self {
+        Self("null")
+    }
+}
+
+impl Verbatim<'_> {
+    pub(crate) fn parse(self) -> serde_json::Result<Value> {
+        serde_json::from_str(self.0)
+    }
+}
 
 impl<'de: 'a, 'a> Deserialize<'de> for Verbatim<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

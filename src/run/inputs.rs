@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::Seek;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -157,22 +156,23 @@ impl<'i> File<'i> {
 
     pub(super) fn contents(&self) -> Result<Vec<Content>> {
         tracing::debug!("reading {}", self.label);
-        let parse = |bytes: &[u8]| read::contents(&read::decode(bytes)?);
         let contents = match &self.store {
-            Store::Disk(path) => files::read_pages(path).and_then(|pages| {
-                let contents = parse(&pages);
-                threads::discard(pages.len() >= threads::MANY_BYTES, pages);
-                contents
-            }),
+            Store::Disk(path) => fs::File::open(path).map_err(Into::into).and_then(|file| parse_file(&file)),
             Store::Piped(bytes) => parse(bytes),
             Store::Given(bytes) => parse(bytes),
-            Store::Saved { json, .. } => read_again(json).and_then(|bytes| parse(&bytes)),
+            Store::Saved { json, .. } => parse_file(json),
         };
         contents.with_context(|| format!("cannot read {}", self.label))
     }
 }
 
-fn read_again(mut file: &fs::File) -> Result<Vec<u8>> {
-    file.rewind()?;
-    files::read_stream(file, file.metadata()?.len())
+fn parse(bytes: &[u8]) -> Result<Vec<Content>> {
+    read::contents(&read::decode(bytes)?)
+}
+
+fn parse_file(file: &fs::File) -> Result<Vec<Content>> {
+    let pages = files::read_pages(file)?;
+    let contents = parse(&pages);
+    threads::discard(pages.len() >= threads::MANY_BYTES, pages);
+    contents
 }

@@ -4,11 +4,10 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::saved::{PREVIOUS_STATE, SavedPlan};
-use crate::plan::Mode;
 use crate::plan::address::Address;
+use crate::plan::{Mode, Verbatim};
 
 #[derive(Deserialize)]
 struct State<'a> {
@@ -30,8 +29,8 @@ struct Resource<'a> {
 #[derive(Deserialize)]
 struct Instance<'a> {
     index_key: Option<Value>,
-    #[serde(borrow)]
-    attributes: Option<&'a RawValue>,
+    #[serde(borrow, default)]
+    attributes: Verbatim<'a>,
 }
 
 pub(super) fn reads(saved: &SavedPlan) -> Option<HashMap<Address, Value>> {
@@ -42,7 +41,7 @@ pub(super) fn reads(saved: &SavedPlan) -> Option<HashMap<Address, Value>> {
         let module = resource.module.as_ref().map(|module| format!("{module}.")).unwrap_or_default();
         let key = instance.index_key.as_ref().map(|key| format!("[{key}]")).unwrap_or_default();
         let address = format!("{module}data.{}.{}{key}", resource.resource_type, resource.name);
-        Some((Address::parse(&address)?, serde_json::from_str(instance.attributes.map_or("null", RawValue::get)).ok()?))
+        Some((Address::parse(&address)?, instance.attributes.parse().ok()?))
     };
     Some(instances.filter_map(read).collect())
 }

@@ -291,7 +291,7 @@ fn multi_line(value: &Value) -> Option<&str> {
 /// Drops most of what a long line shares with its counterpart at either end.
 fn focus(line: &str, other: Option<&String>) -> String {
     let Some(other) = other.filter(|_| line.len() > 2 * SHORT) else { return line.to_owned() };
-    let shared = line.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
+    let shared = super::common_start(line.as_bytes(), other.as_bytes());
     let ending = line.bytes().skip(shared).rev().zip(other.bytes().rev()).take_while(|(a, b)| a == b).count();
     let line = escape::clip(line, line.len() - ending + SHORT / 2);
     if shared <= 3 * SHORT / 2 {

@@ -124,33 +124,43 @@ fn render_to_fit(
     bytes: usize,
     blob_url: Option<&str>,
 ) -> anyhow::Result<(Detail, String)> {
-    let mut room = bytes;
-    if let (Detail::Whole, Entry::Change(bundle @ Change::Bundle(_), report)) = (detail, entry) {
-        while room / BYTES_A_LINE > TRIMMED_LINES {
-            // Its names alone can rule it out, which spares the template.
-            let parts = bundle.view(report, &mut room_for(detail, room)).parts;
-            let names = parts.iter().flat_map(|part| &part.members).flat_map(|names| names.pieces());
-            if names.map(|(_, text)| text.len()).sum::<usize>() <= bytes {
-                let rendered = render(section, entry, detail, room, blob_url)?;
-                if rendered.1.len() <= bytes {
-                    return Ok(rendered);
-                }
+    let (Detail::Whole, Entry::Change(bundle @ Change::Bundle(_), report)) = (detail, entry) else {
+        return render(section, entry, detail, bytes, blob_url);
+    };
+    let mut allowed = bytes;
+    loop {
+        let is_last = allowed / BYTES_A_LINE <= TRIMMED_LINES;
+        let mut room = room_for(detail, allowed, blob_url);
+        let view = bundle.view(report, &mut room);
+        // Its names alone can rule it out, which spares the template.
+        let names = view.parts.iter().flat_map(|part| &part.members).flat_map(|names| names.pieces());
+        let fewest_bytes: usize = names.map(|(_, text)| text.len()).sum();
+        if is_last || fewest_bytes <= bytes {
+            let text = render_change(section, bundle, view)?;
+            if is_last || text.len() <= bytes {
+                return Ok((reached(&room), text));
             }
-            room /= 2;
         }
+        allowed /= 2;
     }
-    render(section, entry, detail, room, blob_url)
 }
 
-fn room_for<'r>(detail: Detail, bytes: usize) -> Room<'r> {
-    if detail == Detail::Whole {
+fn room_for(detail: Detail, bytes: usize, blob_url: Option<&str>) -> Room<'_> {
+    let mut room = if detail == Detail::Whole {
         Room::new((bytes / BYTES_A_LINE).max(TRIMMED_LINES), (bytes / 4).max(300))
     } else {
         Room::new(TRIMMED_LINES, 300)
-    }
+    };
+    room.blob_url = blob_url;
+    room
 }
 
-/// The entry's text, and the detail that it reached: a short entry is whole when trimmed.
+/// A short entry is whole when trimmed.
+fn reached(room: &Room<'_>) -> Detail {
+    if room.exceeded { Detail::Trimmed } else { Detail::Whole }
+}
+
+/// The entry's text, and the detail that it reached.
 fn render(
     section: &Section<'_>,
     entry: &Entry<'_>,
@@ -158,9 +168,7 @@ fn render(
     bytes: usize,
     blob_url: Option<&str>,
 ) -> anyhow::Result<(Detail, String)> {
-    let mut room = room_for(detail, bytes);
-    room.blob_url = blob_url;
-    let is_few = section.entries.len() <= MOST_OPEN_ENTRIES;
+    let mut room = room_for(detail, bytes, blob_url);
     let text = match entry {
         Entry::Line(line) => {
             templates::render("line", &json!({"line": line, "quoted": section.kind.heading().is_none()}))?
@@ -172,19 +180,21 @@ fn render(
         Entry::Cause(blamed) if detail == Detail::OneLine => {
             return Ok((detail, templates::render("cause-line", &blamed.summary())?));
         }
-        Entry::Change(group, report) => {
-            let mut change = group.view(report, &mut room);
-            change.open = is_few && !group.first().verdict.is_noise() && is_worth_opening(&change);
-            let has_few_parts = change.parts.len() <= MOST_OPEN_PARTS && change.code.is_empty();
-            change.parts.iter_mut().for_each(|part| part.open = has_few_parts && is_worth_opening(part));
-            templates::render(if change.parts.is_empty() { "change" } else { "bundle" }, &change)?
-        }
+        Entry::Change(group, report) => render_change(section, group, group.view(report, &mut room))?,
         Entry::Cause(blamed) => {
             let open = section.kind == Kind::Suspected && section.entries.len() <= 2;
             templates::render("cause", &Folding { open, entry: blamed.view(&mut room) })?
         }
     };
-    Ok((if room.exceeded { Detail::Trimmed } else { Detail::Whole }, text))
+    Ok((reached(&room), text))
+}
+
+fn render_change(section: &Section<'_>, group: &Change<'_>, mut change: ChangeView) -> anyhow::Result<String> {
+    let is_few = section.entries.len() <= MOST_OPEN_ENTRIES;
+    change.open = is_few && !group.first().verdict.is_noise() && is_worth_opening(&change);
+    let has_few_parts = change.parts.len() <= MOST_OPEN_PARTS && change.code.is_empty();
+    change.parts.iter_mut().for_each(|part| part.open = has_few_parts && is_worth_opening(part));
+    templates::render(if change.parts.is_empty() { "change" } else { "bundle" }, &change)
 }
 
 /// Whether an entry is worth the room that it takes when unfolded.
