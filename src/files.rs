@@ -12,10 +12,13 @@ use serde::de::DeserializeOwned;
 use serde_json::error::Category;
 use walkdir::WalkDir;
 
+use crate::threads;
+
 /// The most that is read of any one file.
 pub(crate) const SIZE_LIMIT: u64 = 256 << 20;
 /// As many as Linux follows in one path.
 const MOST_LINKS: usize = 40;
+const SMALLEST_PAGE: usize = 4096;
 
 /// The root of the repository that `folder` is in, or else `folder` itself.
 pub(crate) fn repository_root(folder: &Path) -> &Path {
@@ -38,7 +41,12 @@ pub(crate) fn read_pages(mut file: &File) -> Result<MmapMut> {
     let size = file.metadata()?.len();
     check_size(size)?;
     let mut pages = MmapMut::map_anon(size.try_into()?)?;
-    file.read_exact(&mut pages)?;
+    let (is_large, middle) = (pages.len() >= threads::MANY_BYTES, pages.len() / 2);
+    let (first, second) = pages.split_at_mut(middle);
+    // Being given a page takes longer than filling it.
+    let claim_second = || second.iter_mut().step_by(SMALLEST_PAGE).for_each(|byte| *byte = 1);
+    threads::both(is_large, || file.read_exact(first), claim_second).0?;
+    file.read_exact(second)?;
     // What is left unread could be another plan.
     ensure!(file.read(&mut [0])? == 0, "it grew while it was read");
     Ok(pages)

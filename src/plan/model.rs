@@ -100,9 +100,8 @@ impl Raw {
         self.0.as_deref().unwrap_or("null")
     }
 
-    /// Fails on nesting deeper than 128 levels.
     pub(crate) fn parse(&self) -> serde_json::Result<Value> {
-        serde_json::from_str(self.text())
+        Verbatim(self.text()).parse()
     }
 
     /// Reads marks. What cannot be read marks everything.
@@ -179,14 +178,20 @@ pub(crate) struct Change {
     pub(crate) after: Raw,
     #[serde(default)]
     pub(crate) after_unknown: Raw,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "marks")]
     pub(crate) before_sensitive: Raw,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "marks")]
     pub(crate) after_sensitive: Raw,
     #[serde(default, deserialize_with = "paths")]
     pub(crate) replace_paths: Vec<AttrPath>,
     /// Present, and usually holding an `id`, when the resource is being imported.
     pub(crate) importing: Option<Value>,
+}
+
+/// Most mark nothing, and need not be kept.
+fn marks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Raw, D::Error> {
+    let marks = Verbatim::deserialize(deserializer)?;
+    Ok(if may_mark(marks.0) { Raw::copied(marks) } else { Raw::default() })
 }
 
 /// A step that is neither key nor index (a set's element) cuts the path short, so that it covers more.

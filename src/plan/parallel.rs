@@ -17,18 +17,19 @@ use super::json::Document;
 /// The document that `json` starts with, and its length. `None` leaves it to the plain reader, and its messages.
 pub(super) fn document(json: &str) -> Option<(Document<'_>, usize)> {
     thread::scope(|scope| {
-        let mut changes = Ahead::start(scope, json, "resource_changes");
-        let mut state = Ahead::start(scope, json, "prior_state");
-        let mut members = Members {
-            json,
-            at: 0,
-            name: String::new(),
-            read_ahead: |name: &str| changes.finish(name).or_else(|| state.finish(name)),
+        let (mut changes, mut state) = (Ahead::start(scope, json, 0, "resource_changes"), None);
+        let read_ahead = |name: &str, at: usize| {
+            // The changes take longest, so they have a core to themselves until the planned values are passed.
+            if name.starts_with("resource_") {
+                state.get_or_insert_with(|| Ahead::start(scope, json, at, "prior_state"));
+            }
+            changes.finish(name).or_else(|| state.as_mut()?.finish(name))
         };
+        let mut members = Members { json, at: 0, name: String::new(), read_ahead };
         let mut document = Document::deserialize(MapAccessDeserializer::new(&mut members)).ok()?;
         let length = members.at;
         document.resource_changes = changes.value.or(document.resource_changes);
-        document.prior_state = state.value.or(document.prior_state);
+        document.prior_state = state.and_then(|state| state.value).or(document.prior_state);
         Some((document, length))
     })
 }
@@ -54,13 +55,13 @@ struct Ahead<'s, T> {
 }
 
 impl<'s, T: Send + 's> Ahead<'s, T> {
-    fn start<'a: 's>(scope: &'s Scope<'s, '_>, json: &'a str, name: &'static str) -> Self
+    fn start<'a: 's>(scope: &'s Scope<'s, '_>, json: &'a str, from: usize, name: &'static str) -> Self
     where
         T: Deserialize<'a>,
     {
         let guess = move || {
             let label = format!("\"{name}\":");
-            let start = memchr::memmem::find(json.as_bytes(), label.as_bytes())? + label.len();
+            let start = from + memchr::memmem::find(&json.as_bytes()[from..], label.as_bytes())? + label.len();
             value_at(json, start, PhantomData).ok().map(|(value, end)| (value, start..end))
         };
         Self { name, thread: Some(scope.spawn(guess)), value: None }
@@ -93,7 +94,7 @@ impl<F> Members<'_, F> {
     }
 }
 
-impl<'a, F: FnMut(&str) -> Option<Range<usize>>> MapAccess<'a> for Members<'a, F> {
+impl<'a, F: FnMut(&str, usize) -> Option<Range<usize>>> MapAccess<'a> for Members<'a, F> {
     type Error = Error;
 
     fn next_key_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
@@ -107,7 +108,7 @@ impl<'a, F: FnMut(&str) -> Option<Range<usize>>> MapAccess<'a> for Members<'a, F
 
     fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value, Error> {
         self.expect(':')?;
-        let (value, end) = match (self.read_ahead)(&self.name) {
+        let (value, end) = match (self.read_ahead)(&self.name, self.at) {
             Some(span) if span.start == self.at => (seed.deserialize(UnitDeserializer::<Error>::new())?, span.end),
             Some(_) => return Err(Error::custom("a wrong guess")),
             None => value_at(self.json, self.at, seed)?,

@@ -54,10 +54,8 @@ pub(super) fn check(plan: &Plan) -> Result<()> {
     let all = resources.chain(invocations).chain(plan.outputs.values());
     let changes = || all.clone().filter(|change| change.action != Action::NoOp);
     let total = |count: fn(&str) -> usize| changes().map(|change| weight(change, count)).sum::<usize>();
-    // Most plans need no closer look than a count that takes in the text of strings.
-    let at_most = |json: &str| b",[{".iter().map(|mark| memchr::memchr_iter(*mark, json.as_bytes()).count()).sum();
     ensure!(
-        total(at_most) <= MOST_VALUES || total(values) <= MOST_VALUES,
+        total(most_values) <= MOST_VALUES || total(values) <= MOST_VALUES,
         "its changes hold more than the limit of {MOST_VALUES} values; split the stack, or plan a part with -target"
     );
     let stored = plan.lookups.iter().chain(&plan.sensitive_state).flat_map(|it| [&it.values, &it.sensitive_values]);
@@ -72,11 +70,21 @@ fn weight(change: &Change, count: fn(&str) -> usize) -> usize {
     1 + sides.into_iter().map(count).max().unwrap_or(0) + bytes / BYTES_PER_VALUE
 }
 
-/// Each value in a list or an object follows a bracket or a comma.
+/// Each value in a list or an object follows one of these.
+fn precedes_value(byte: u8) -> bool {
+    matches!(byte, b',' | b'[' | b'{')
+}
+
+/// Takes in the text of strings, which is as close a look as most plans need. Counting in bytes lets it be vectorised.
+fn most_values(json: &str) -> usize {
+    let count = |chunk: &[u8]| chunk.iter().map(|byte| u8::from(precedes_value(*byte))).sum::<u8>();
+    json.as_bytes().chunks(128).map(count).map(usize::from).sum()
+}
+
 fn values(json: &str) -> usize {
     let (mut count, mut rest) = (0, json.as_bytes());
     while let Some((byte, after)) = rest.split_first() {
-        count += usize::from(matches!(byte, b',' | b'[' | b'{'));
+        count += usize::from(precedes_value(*byte));
         rest = if *byte == b'"' { after_string(after) } else { after };
     }
     count
