@@ -12,6 +12,7 @@ use super::inputs::File;
 use super::{Request, add_secrets, memory};
 use crate::classify;
 use crate::config::Config;
+use crate::knowledge::Knowledge;
 use crate::plan::read::Content;
 use crate::redact::Secrets;
 use crate::report::markdown::COMMENT_LIMIT;
@@ -67,7 +68,8 @@ fn read_sides(
 ) -> Result<Vec<(report::Stack, Snapshot)>> {
     let mut secrets = Secrets::new(config);
     add_secrets(&mut secrets, contents);
-    let (secrets, mut evidence) = (OnceLock::from(secrets), Evidence::new(request, config)?);
+    let knowledge = Knowledge::load(config)?;
+    let (secrets, mut evidence) = (OnceLock::from(secrets), Evidence::new(request, config, &knowledge));
     let key = if contents.iter().all(|it| it.plan().is_some()) { Some(Key::transient()) } else { Key::from_env()? };
     let sides = files.iter().zip(contents).zip([false, true]).map(|((file, content), is_own_source)| {
         let plan = match content {

@@ -47,18 +47,36 @@ impl Stack<'_> {
 pub(super) struct Evidence<'e> {
     request: &'e Request<'e>,
     config: &'e Config,
-    knowledge: Knowledge,
+    knowledge: &'e Knowledge,
     pub(super) roots: Finder,
     pub(super) alerts: Vec<String>,
 }
 
 impl<'e> Evidence<'e> {
-    pub(super) fn new(request: &'e Request<'e>, config: &'e Config) -> Result<Self> {
-        Ok(Self { request, config, knowledge: Knowledge::load(config)?, roots: Finder::default(), alerts: Vec::new() })
+    pub(super) fn new(request: &'e Request<'e>, config: &'e Config, knowledge: &'e Knowledge) -> Self {
+        Self { request, config, knowledge, roots: Finder::default(), alerts: Vec::new() }
     }
 
     /// `secrets` is empty in a run of one plan.
     pub(super) fn with_inputs<T>(
+        &mut self,
+        stack: &Stack<'_>,
+        secrets: &OnceLock<Secrets>,
+        act: impl FnOnce(Inputs<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (plan, knowledge, config) = (stack.plan, self.knowledge, self.config);
+        thread::scope(|scope| {
+            // The rules are needed once the source has been read, and the secrets once the plan has been judged.
+            scope.spawn(|| {
+                let pending = plan.changes.iter().filter(|it| it.is_pending());
+                pending.for_each(|it| _ = knowledge.rules_for(&it.resource_type));
+                secrets.get_or_init(|| Secrets::of(plan, config))
+            });
+            self.gather(stack, secrets, act)
+        })
+    }
+
+    fn gather<T>(
         &mut self,
         stack: &Stack<'_>,
         secrets: &OnceLock<Secrets>,
@@ -75,26 +93,16 @@ impl<'e> Evidence<'e> {
             Provenance { plan_file: stack.file, checkout: &self.request.checkout, data_folder: data_folder.as_deref() };
         let copy = root.as_ref().and_then(|root| root.copy.as_ref());
         let with_copy = copy.zip(self.request.base).map(|(copy, base)| copy.at_base(base));
-        let aliases = stack.aliases(home.or(folder));
-        let (knowledge, config) = (&self.knowledge, &self.config.for_stack(&aliases));
-        thread::scope(|scope| {
-            // The rules are needed once the source has been read, and the secrets once the plan has been judged.
-            scope.spawn(|| {
-                let pending = plan.changes.iter().filter(|it| it.is_pending());
-                pending.for_each(|it| _ = knowledge.rules_for(&it.resource_type));
-                secrets.get_or_init(|| Secrets::of(plan, config))
-            });
-            let source = root.as_ref().map(|root| root.load(plan, provenance));
-            act(Inputs {
-                plan,
-                source: source.as_ref(),
-                baseline: baseline.as_ref(),
-                base: with_copy.as_ref().or(self.request.base),
-                history: history.as_ref(),
-                knowledge,
-                config,
-                secrets,
-            })
+        let source = root.as_ref().map(|root| root.load(plan, provenance));
+        act(Inputs {
+            plan,
+            source: source.as_ref(),
+            baseline: baseline.as_ref(),
+            base: with_copy.as_ref().or(self.request.base),
+            history: history.as_ref(),
+            knowledge: self.knowledge,
+            config: &self.config.for_stack(&stack.aliases(home.or(folder))),
+            secrets,
         })
     }
 

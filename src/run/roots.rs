@@ -1,9 +1,9 @@
 //! Finds the root module that a plan was made in. Another stack's would prove the wrong things, so a tie finds none.
 
-use std::cell::OnceCell;
+use std::ffi::OsStr;
+use std::fs;
 use std::path::{Path, PathBuf};
-
-use walkdir::{DirEntry, WalkDir};
+use std::sync::{Arc, OnceLock};
 
 use super::glob;
 use super::terragrunt::{PLAN_FILES, UNIT_FILE, WorkingCopy};
@@ -37,12 +37,25 @@ impl Root {
 }
 
 #[derive(Default)]
-pub(super) struct Finder {
-    /// The real paths of the folders of the repository that we are in.
-    folders: OnceCell<Vec<PathBuf>>,
+pub(super) struct Finder(Arc<OnceLock<Folders>>);
+
+/// The real paths of the folders of the repository that we are in.
+#[derive(Default)]
+struct Folders {
+    all: Vec<PathBuf>,
+    /// Those that Terraform has run in.
+    initialised: Vec<PathBuf>,
 }
 
 impl Finder {
+    /// Starts the search that a plan with no source beside it will need. Nothing else waits for it.
+    pub(super) fn look_ahead(&self, source: Option<&Path>, file: Option<&Path>) {
+        if source.is_none() && file.is_some() && self.by_path(None, file).is_none() {
+            let folders = Arc::clone(&self.0);
+            std::thread::spawn(move || _ = folders.get_or_init(Folders::find));
+        }
+    }
+
     /// The root that `--source` names, or else the one beside the plan's file, or else its Terragrunt unit's.
     pub(super) fn by_path(&self, source: Option<&Path>, file: Option<&Path>) -> Option<Root> {
         if let Some(source) = source {
@@ -55,17 +68,15 @@ impl Finder {
 
     /// After `-chdir`, the JSON lands in the working folder and the saved plan in the root module's.
     pub(super) fn by_saved_plan(&self, plan: &Plan, file: &Path) -> Option<Root> {
-        let is_initialised =
-            |folder: &&PathBuf| [".terraform", ".terraform.lock.hcl"].iter().any(|it| folder.join(it).exists());
         plan.timestamp.as_ref()?;
-        let roots = self.folders().iter().filter(is_initialised);
+        let roots = self.folders().initialised.iter();
         let found: Vec<_> = roots.filter(|folder| SavedPlan::find(folder, plan, Some(file)).is_some()).collect();
         if let [folder] = found[..] { self.at(folder) } else { None }
     }
 
     fn at(&self, folder: &Path) -> Option<Root> {
         let unit = folder.join(UNIT_FILE).is_file().then(|| folder.canonicalize().ok()).flatten();
-        match unit.and_then(|unit| WorkingCopy::of(&unit, self.folders())) {
+        match unit.and_then(|unit| WorkingCopy::of(&unit, &self.folders().all)) {
             Some(copy) => Some(Root { folder: copy.folder.clone(), copy: Some(copy) }),
             None => Source::is_in(folder).then(|| Root { folder: folder.to_owned(), copy: None }),
         }
@@ -80,6 +91,7 @@ impl Finder {
         };
         let units = self
             .folders()
+            .all
             .iter()
             .filter(|unit| unit.file_name() == folder.file_name() && unit.join(UNIT_FILE).is_file());
         let mut units: Vec<_> = units.map(|unit| (likeness(unit), unit.as_path())).collect();
@@ -88,23 +100,67 @@ impl Finder {
         units.last().is_none_or(|(next, _)| *next < best).then_some(unit)
     }
 
-    fn folders(&self) -> &[PathBuf] {
-        self.folders.get_or_init(|| {
-            let Ok(here) = Path::new(".").canonicalize() else { return Vec::new() };
-            let top = files::repository_root(&here);
-            let most = if top.join(".git").exists() { MOST_ENTRIES } else { MOST_STRAY_ENTRIES };
-            let walk = WalkDir::new(top).max_depth(DEEPEST_FOLDER).into_iter();
-            let mut entries = walk.filter_entry(is_searched).flatten();
-            let folders = entries.by_ref().take(most).filter(|entry| entry.file_type().is_dir());
-            let folders = folders.map(DirEntry::into_path).collect();
-            if entries.next().is_none() { folders } else { Vec::new() }
-        })
+    fn folders(&self) -> &Folders {
+        self.0.get_or_init(Folders::find)
     }
 }
 
-fn is_searched(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    let is_cache =
-        || name == "node_modules" || entry.file_type().is_dir() && entry.path().join("CACHEDIR.TAG").exists();
-    entry.depth() == 0 || name == ".terragrunt-stack" || !(name.starts_with('.') || is_cache())
+impl Folders {
+    fn find() -> Self {
+        let Ok(here) = Path::new(".").canonicalize() else { return Self::default() };
+        let top = files::repository_root(&here);
+        Self::under(top, if top.join(".git").exists() { MOST_ENTRIES } else { MOST_STRAY_ENTRIES })
+    }
+
+    /// None at all if they hold more than `most` entries, since one that was not reached could make a tie.
+    fn under(top: &Path, mut most: usize) -> Self {
+        let (mut found, mut waiting) = (Self::default(), vec![(top.to_owned(), 0)]);
+        while let Some((folder, depth)) = waiting.pop() {
+            // A folder's listing tells all that is needed of it, so no file is asked about.
+            let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
+            let entries: Vec<_> = entries.take(most + 1).map(|entry| (entry.file_name(), entry)).collect();
+            let holds = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
+            if depth > 0 && holds("CACHEDIR.TAG") {
+                continue;
+            }
+            let Some(left) = most.checked_sub(entries.len()) else { return Self::default() };
+            most = left;
+            let inside = entries.iter().filter(|(name, entry)| {
+                depth < DEEPEST_FOLDER && entry.file_type().is_ok_and(|it| it.is_dir()) && is_searched(name)
+            });
+            waiting.extend(inside.map(|(_, entry)| (entry.path(), depth + 1)));
+            found.initialised.extend((holds(".terraform") || holds(".terraform.lock.hcl")).then(|| folder.clone()));
+            found.all.push(folder);
+        }
+        found
+    }
+}
+
+fn is_searched(name: &OsStr) -> bool {
+    name == ".terragrunt-stack" || !(name.as_encoded_bytes().starts_with(b".") || name == "node_modules")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn caches_and_hidden_folders_hold_no_root_and_a_search_is_whole_or_empty() {
+        let top = tempfile::tempdir().unwrap();
+        let files = [
+            "a/.terraform.lock.hcl",
+            "b/c/.terraform/modules/d/.terraform.lock.hcl",
+            "cache/CACHEDIR.TAG",
+            "cache/e/.terraform.lock.hcl",
+            "node_modules/.terraform.lock.hcl",
+        ];
+        for file in files.map(|file| top.path().join(file)) {
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, "").unwrap();
+        }
+        let mut found = Folders::under(top.path(), 20).initialised;
+        found.sort();
+        assert_eq!(found, ["a", "b/c"].map(|folder| top.path().join(folder)));
+        assert!(Folders::under(top.path(), 6).all.is_empty());
+    }
 }

@@ -10,6 +10,7 @@ use super::inputs::{self, File};
 use super::{Request, SINGLE_PLAN_ONLY, names};
 use crate::classify::Inputs;
 use crate::config::Config;
+use crate::knowledge::Knowledge;
 use crate::plan::read::Content;
 use crate::plan::{self, Diagnostic};
 use crate::redact::Secrets;
@@ -47,11 +48,13 @@ pub(super) fn for_each(
     let for_one_plan =
         request.source.is_some() || request.baseline.is_some() || request.log.is_some() || !request.history.is_empty();
     ensure!(!for_one_plan || files.len() <= 1, "{SINGLE_PLAN_ONLY}, and there are {}", files.len());
-    let mut evidence = Evidence::new(request, config)?;
+    let knowledge = Knowledge::load(config)?;
+    let mut evidence = Evidence::new(request, config, &knowledge);
     for file in &mut files {
         refuse_edited(request, file)?;
         file.show_if_saved(request.source.as_deref(), &evidence.roots)?;
     }
+    evidence.roots.look_ahead(request.source.as_deref(), files.first().and_then(File::path));
     let errors = request.log.as_deref().map(errors_in).transpose()?.unwrap_or_default();
 
     // The first file is parsed once, last for its secrets and first to be judged.
