@@ -49,9 +49,18 @@ impl Entry {
         })
     }
 
+    /// Enough to judge by. A built-in rule ends with its examples, which take as long to parse as the rest.
     pub(super) fn rule(&self) -> anyhow::Result<&Arc<Rule>> {
-        let parsed = self.rule.get_or_init(|| toml::from_slice(self.text).map(Arc::new));
+        let length = || memchr::memmem::find(self.text, b"\n[[examples]]").map_or(self.text.len(), |at| at + 1);
+        let parsed = self.rule.get_or_init(|| toml::from_slice(&self.text[..length()]).map(Arc::new));
         parsed.as_ref().map_err(Clone::clone).with_context(|| format!("{} is not a valid rule", self.id))
+    }
+
+    pub(super) fn with_examples(&self) -> anyhow::Result<Arc<Rule>> {
+        if self.text.is_empty() {
+            return self.rule().cloned();
+        }
+        toml::from_slice(self.text).map(Arc::new).with_context(|| format!("{} is not a valid rule", self.id))
     }
 }
 

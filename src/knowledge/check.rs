@@ -82,7 +82,7 @@ impl<'k> Checker<'k> {
     /// Reports what involves a selected rule.
     pub(crate) fn check(&mut self, is_selected: impl Fn(&str) -> bool) -> anyhow::Result<()> {
         for entry in self.knowledge.entries() {
-            let rule = entry.rule()?;
+            let rule = &entry.with_examples()?;
             let mut faults = Vec::new();
             if is_selected(&rule.id) {
                 faults.extend(lint(rule));

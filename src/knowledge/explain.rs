@@ -15,7 +15,7 @@ pub(crate) fn explain_command(rule: Option<&str>, config: &Config) -> anyhow::Re
     let knowledge = Knowledge::load(config)?;
     let wanted = rule.unwrap_or("*");
     if let Some(entry) = knowledge.entries().iter().find(|entry| entry.id == wanted) {
-        return Ok(describe(entry.rule()?)?);
+        return Ok(describe(&*entry.with_examples()?)?);
     }
     let mut rules: Vec<_> = knowledge.rules_for(wanted).iter().map(|typed| typed.rule.clone()).collect();
     if rules.is_empty() {

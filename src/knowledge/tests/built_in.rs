@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::json;
 
 use crate::config::{Config, rule_files};
 use crate::files::Overlay;
 use crate::knowledge::explain::joined;
-use crate::knowledge::{Knowledge, Subject};
+use crate::knowledge::{Knowledge, Rule, Subject};
 use crate::plan::leaves::Values;
 use crate::plan::path::AttrPath;
 
@@ -29,6 +30,16 @@ fn every_file_is_embedded_under_its_id_and_types() {
         assert!(rule.links.iter().all(|link| link.starts_with("https://")), "{}", rule.id);
         assert!(rule.matchers.is_empty() || !rule.links.is_empty(), "{} cites no source", rule.id);
         assert_eq!(joined(rule.type_globs()), joined(entry.types.iter()), "{}", rule.id);
+    }
+}
+
+#[test]
+fn a_rule_loses_nothing_but_its_examples_when_it_is_read_to_judge_by() {
+    for entry in knowledge().entries() {
+        let whole = Arc::into_inner(entry.with_examples().unwrap()).unwrap();
+        assert!(!whole.examples.is_empty(), "{}", entry.id);
+        let rest = Rule { examples: Vec::new(), lookalikes: Vec::new(), ..whole };
+        assert_eq!(format!("{:?}", entry.rule().unwrap()), format!("{rest:?}"));
     }
 }
 
