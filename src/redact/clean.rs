@@ -8,6 +8,8 @@ use foldhash::fast::FixedState;
 use super::TextKind;
 
 const SLOTS: usize = 4096;
+/// How many slots a text may take.
+const WAYS: usize = 4;
 const LONGEST: usize = 1024;
 
 /// Each slot keeps the first text that lands in it. Texts are compared whole, so a collision costs only a search.
@@ -25,12 +27,12 @@ impl Clean {
         if text.len() > LONGEST {
             return search();
         }
-        let slot = &self.0[FixedState::default().hash_one((kind, text)) as usize % SLOTS];
-        if slot.get().is_some_and(|(known_kind, known)| *known_kind == kind && **known == *text) {
+        let slots = &self.0[FixedState::default().hash_one((kind, text)) as usize % (SLOTS - WAYS)..][..WAYS];
+        if slots.iter().map_while(OnceLock::get).any(|(known_kind, known)| *known_kind == kind && **known == *text) {
             return Vec::new();
         }
         let found = search();
-        if found.is_empty() {
+        if let Some(slot) = slots.iter().find(|slot| found.is_empty() && slot.get().is_none()) {
             slot.get_or_init(|| (kind, text.into()));
         }
         found

@@ -59,7 +59,9 @@ pub(super) struct Gatherer<'m, 'p> {
 
 impl<'m, 'p> Gatherer<'m, 'p> {
     pub(super) fn gather(plan: &'p Plan, into: &'m mut Marked) {
-        let mut marked = Self { marked: into, read: HashSet::default(), by_name: lacks_marks(plan) };
+        // Growing would hash every text again.
+        let read = HashSet::with_capacity_and_hasher(plan.changes.len(), Default::default());
+        let mut marked = Self { marked: into, read, by_name: lacks_marks(plan) };
         for resource in plan.changes.iter().chain(&plan.drift) {
             let mut mask = of_change(&resource.change).union(names::payloads_of(&resource.resource_type));
             if marked.by_name {
@@ -162,22 +164,9 @@ fn documents<'v>(value: &'v Value, path: &mut AttrPath, found: &mut Vec<(AttrPat
     }
 }
 
-fn attribute(path: &AttrPath) -> Option<&String> {
-    if let Some(Step::Key(name)) = path.0.first() { Some(name) } else { None }
-}
-
 /// Parses only the attributes that hold a mark.
 fn marked_values<'m>(values: &Raw, mask: &'m Mask) -> serde_json::Result<Vec<(&'m AttrPath, Value)>> {
-    let attributes = serde_json::from_str::<HashMap<String, Verbatim<'_>>>(values.text()).unwrap_or_default();
-    let mut found = Vec::new();
-    for paths in mask.paths().chunk_by(|one, other| attribute(one) == attribute(other)) {
-        let (text, depth) = match attribute(&paths[0]) {
-            Some(name) => (attributes.get(name.as_str()).map_or("null", |raw| raw.0), 1),
-            None => (values.text(), 0),
-        };
-        let root: Value = serde_json::from_str(text)?;
-        let value = |path: &AttrPath| path.0[depth..].iter().fold(&root, |value, step| step.get(value)).clone();
-        found.extend(paths.iter().map(|path| (path, value(path))));
-    }
-    Ok(found)
+    let attributes: HashSet<_> = mask.paths().iter().map(AttrPath::root).collect();
+    let marked = Verbatim(values.text()).parse_only(|name| mask.is_whole() || attributes.contains(name))?;
+    Ok(mask.paths().iter().map(|path| (path, path.get(&marked).clone())).collect())
 }

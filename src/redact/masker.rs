@@ -20,8 +20,9 @@ pub(crate) struct Masker<'s> {
     secrets: &'s Secrets,
     /// The value goes by a secret's name.
     named: bool,
-    /// Where the part that is being masked is in its resource.
-    path: AttrPath,
+    /// Where the value is in its resource, and where the part that is being masked is in the value.
+    path: &'s AttrPath,
+    inside: Vec<Step>,
     /// The secrets of the old side.
     old: HashSet<String>,
     is_old: bool,
@@ -29,9 +30,9 @@ pub(crate) struct Masker<'s> {
 
 impl<'s> Masker<'s> {
     /// For the value at `path`. `paired` says that it sits next to a secret's name.
-    pub(crate) fn new(secrets: &'s Secrets, path: &AttrPath, paired: bool) -> Self {
+    pub(crate) fn new(secrets: &'s Secrets, path: &'s AttrPath, paired: bool) -> Self {
         let named = path.keys().fold(false, |named, key| paired && names::is_payload(key) || names::guards(key, named));
-        Self { secrets, named, path: path.clone(), old: HashSet::default(), is_old: true }
+        Self { secrets, named, path, inside: Vec::new(), old: HashSet::default(), is_old: true }
     }
 
     pub(crate) fn hid_something(&self) -> bool {
@@ -100,17 +101,18 @@ impl<'s> Masker<'s> {
 
     fn child(&mut self, step: Step, value: &mut Value, marks: Marks<'_>, named: bool, depth: usize) {
         let marks = marks.child(&step);
-        self.path.0.push(step);
+        self.inside.push(step);
         self.value(value, marks, named, depth);
-        self.path.0.pop();
+        self.inside.pop();
     }
 
     /// The secret parts of text at the present path.
     fn spans(&self, text: &str, depth: usize) -> Vec<Span> {
         let spans = self.secrets.spans(text, TextKind::Value, depth);
         let is_public = || {
-            self.path.keys().next_back().is_some_and(|name| names::is_public(name))
-                || self.secrets.public_paths.iter().any(|public| public.covers(&self.path))
+            let path = AttrPath([&self.path.0[..], &self.inside].concat());
+            path.keys().next_back().is_some_and(|name| names::is_public(name))
+                || self.secrets.public_paths.iter().any(|public| public.covers(&path))
         };
         if !spans.is_empty() && is_public() { self.secrets.spans(text, TextKind::Public, depth) } else { spans }
     }

@@ -27,6 +27,22 @@ fn report(plan: Value) -> Report {
 }
 
 #[test]
+fn an_address_is_not_cut_inside_a_key() {
+    for secret in ["Zq7].x9k", "Zq7\"].x9k", "Zq7].x[9k"] {
+        let plan = json!({
+            "planned_values": {},
+            "variables": {"a": {"value": secret}},
+            "configuration": {"root_module": {"variables": {"a": {"sensitive": true}}}},
+        });
+        let secrets = Secrets::of(&crate::plan::json::parse(&plan.to_string()), &Config::default());
+        for address in ["module.m[KEY].t.n[0]", "module.m[0].t.n[KEY]", "module.m[KEY].module.n[KEY].t.n[KEY]"] {
+            let shown = secrets.address(&address.replace("KEY", &json!(secret).to_string()));
+            assert_eq!(shown, address.replace("KEY", "\"(sensitive value)\""));
+        }
+    }
+}
+
+#[test]
 fn text_that_was_clean_is_masked_once_a_later_plan_marks_it() {
     let mut secrets = secrets(&Config::default());
     assert_eq!(secrets.message("open sesame 4711"), "open sesame 4711");
