@@ -3,12 +3,13 @@
 //! Judging a resource can need the predicted value of an unknown, and predicting one can need another resource's
 //! verdict, so findings are made on demand and remembered.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
 use super::causes::CauseKeys;
+use super::judged::Judged;
 use super::predict::{self, Predictor};
 use super::prepare::Preparer;
 use super::{Finding, Inputs, checks, fight, resource};
@@ -32,8 +33,7 @@ pub(super) struct Cx<'e> {
     pub(super) keeps_trails: bool,
     /// In seconds since 1970, where the plan's clocks disagree on it.
     pub(super) last_apply: Option<i64>,
-    /// `None` while the resource is being judged, which ends a circle of references.
-    findings: RefCell<HashMap<ChangeId, Option<Rc<Finding>>>>,
+    pub(super) judged: Judged,
     refreshes: HashMap<&'e str, &'e ResourceChange>,
     /// The addresses that invoke an action.
     invoking: HashSet<&'e str>,
@@ -77,7 +77,7 @@ impl<'e> Cx<'e> {
             },
             keeps_trails,
             last_apply,
-            findings: RefCell::new(HashMap::with_capacity_and_hasher(plan.changes.len(), Default::default())),
+            judged: Judged::for_plan(plan),
             refreshes: refreshes.collect(),
             invoking: plan.invocations.iter().filter_map(|it| it.trigger.as_deref()).collect(),
             arguments: OnceCell::new(),
@@ -86,31 +86,10 @@ impl<'e> Cx<'e> {
     }
 
     /// The finding for a pending change, or `None` if it depends on itself or lies too many changes away.
-    pub(super) fn finding(&self, change: ChangeId) -> Option<Rc<Finding>> {
-        if let Some(known) = self.findings.borrow().get(&change) {
-            return known.clone();
-        }
+    pub(super) fn finding(&self, change: ChangeId) -> Option<&Finding> {
         let judge = || resource::judge(self, change, Preparer::new(self.inputs).prepare(change).as_mut());
-        self.budget().deeper(|| self.remember(change, judge))?
-    }
-
-    pub(super) fn remember(&self, change: ChangeId, judge: impl FnOnce() -> Finding) -> Option<Rc<Finding>> {
-        if let Some(known) = self.findings.borrow().get(&change) {
-            return known.clone();
-        }
-        self.findings.borrow_mut().insert(change, None);
-        let finding = Rc::new(judge());
-        self.findings.borrow_mut().insert(change, Some(Rc::clone(&finding)));
-        Some(finding)
-    }
-
-    pub(super) fn take_findings(&self, changes: &[ChangeId]) -> Vec<Finding> {
-        let mut judged = self.findings.take();
-        let take = |&change: &ChangeId| match judged.remove(&change).flatten() {
-            Some(finding) => Rc::unwrap_or_clone(finding),
-            None => Finding { change, ..Finding::default() },
-        };
-        changes.iter().map(take).collect()
+        let finding = || self.judged.get_or_judge(change, judge);
+        if self.judged.is_begun(change) { finding() } else { self.budget().deeper(finding)? }
     }
 
     pub(super) fn predictor(&self) -> Predictor<'_, 'e> {

@@ -168,13 +168,13 @@ fn identity(block: &Value, fields: &BTreeMap<String, String>, spread: &[String])
 
 /// Values to search among, each with a label.
 struct Parts<T> {
-    by_text: HashMap<String, T>,
+    by_value: HashMap<Value, T>,
     documents: Vec<(String, T)>,
 }
 
 impl<T> Default for Parts<T> {
     fn default() -> Self {
-        Self { by_text: HashMap::default(), documents: Vec::new() }
+        Self { by_value: HashMap::default(), documents: Vec::new() }
     }
 }
 
@@ -188,17 +188,17 @@ impl Parts<()> {
 
 impl<T: Copy> Parts<T> {
     fn add(&mut self, part: Value, label: T) {
-        self.by_text.entry(part.to_string()).or_insert(label);
         self.documents.extend(document(&part).map(|text| (text.to_owned(), label)));
+        self.by_value.entry(part).or_insert(label);
     }
 
     fn has(&self, part: &Value) -> bool {
-        self.by_text.contains_key(&part.to_string())
+        self.by_value.contains_key(part)
     }
 
     /// The label of an equal value, or of a policy that means the same.
     fn like(&self, part: &Value) -> Option<T> {
-        self.by_text.get(&part.to_string()).copied().or_else(|| {
+        self.by_value.get(part).copied().or_else(|| {
             let policy = document(part)?;
             self.documents.iter().find(|(other, _)| same_policy(policy, other) == Some(true)).map(|(_, label)| *label)
         })

@@ -8,6 +8,7 @@ mod deferral;
 mod display;
 mod fight;
 mod finding;
+mod judged;
 mod opinion;
 mod predict;
 mod prepare;
@@ -75,11 +76,11 @@ pub(crate) fn trace(inputs: Inputs<'_>) -> Triage {
 fn classify(inputs: Inputs<'_>, keeps_trails: bool) -> Triage {
     let base = inputs.base.map(|overlay| Base::read(inputs.source, overlay));
     let mut cx = Cx::new(inputs, base.as_ref(), keeps_trails, None);
-    let mut findings = judge_all(&cx);
+    let mut findings = judge_all(&mut cx);
     // Which values are clocks is known only now, and the newest of them dates the last apply.
     if let Some(last_apply) = proof::clocks::later_apply(&cx, &findings) {
         cx = Cx::new(inputs, base.as_ref(), keeps_trails, Some(last_apply));
-        findings = judge_all(&cx);
+        findings = judge_all(&mut cx);
     }
 
     let mut warnings = Vec::from_iter(inputs.source.and_then(Source::warning));
@@ -99,11 +100,11 @@ fn classify(inputs: Inputs<'_>, keeps_trails: bool) -> Triage {
     }
 }
 
-fn judge_all(cx: &Cx<'_>) -> Vec<Finding> {
-    let pending: Vec<_> = cx.plan.changes().filter(|(_, it)| it.is_pending()).map(|(change, _)| change).collect();
+fn judge_all(cx: &mut Cx<'_>) -> Vec<Finding> {
+    let (preparer, pending) = (Preparer::new(cx.inputs), &cx.judged.pending);
     thread::scope(|scope| {
-        let queue = Queue::start(scope, Preparer::new(cx.inputs), &pending);
-        queue.for_each(|change, prepared| _ = cx.remember(change, || resource::judge(cx, change, prepared)));
+        let queue = Queue::start(scope, preparer, pending);
+        queue.for_each(|change, prepared| _ = cx.judged.get_or_judge(change, || resource::judge(cx, change, prepared)));
     });
-    cx.take_findings(&pending)
+    std::mem::take(&mut cx.judged).into_findings()
 }

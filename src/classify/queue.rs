@@ -11,8 +11,8 @@ use super::prepare::{Prepared, Preparer};
 use crate::plan::ChangeId;
 
 /// Few changes wait at once, so that little of a plan is ever held parsed.
-const BATCH: usize = 32;
-const BATCHES_AHEAD: usize = 6;
+const BATCH: usize = 16;
+const BATCHES_AHEAD: usize = 8;
 
 type Batch = Vec<(ChangeId, Option<Prepared>)>;
 
@@ -43,7 +43,7 @@ impl<'w> Queue<'w> {
         let work = Arc::new(Work { preparer, changes, claimed: AtomicUsize::new(0) });
         let ((hand_over, ready), (give_back, spent)) = (mpsc::sync_channel(BATCHES_AHEAD), mpsc::channel());
         let shared = Arc::clone(&work);
-        if changes.len() > BATCH {
+        if changes.len() > 2 * BATCH {
             scope.spawn(move || {
                 while shared.take().is_some_and(|(_, batch)| hand_over.send(batch).is_ok()) {
                     spent.try_iter().for_each(drop);

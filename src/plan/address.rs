@@ -29,9 +29,9 @@ pub(crate) struct Address {
 impl Address {
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let (module, rest) = modules(text)?;
-        let (mode, rest) = rest.strip_prefix("data.").map_or((Mode::Managed, rest), |tail| (Mode::Data, tail));
-        let (resource_type, None, rest) = segment(rest)? else { return None };
-        let (name, key, "") = segment(rest.strip_prefix('.')?)? else { return None };
+        let (block, key) = block(rest)?;
+        let (mode, block) = block.strip_prefix("data.").map_or((Mode::Managed, block), |tail| (Mode::Data, tail));
+        let (resource_type, name) = block.split_once('.')?;
         Some(Self { module, mode, resource_type: resource_type.to_owned(), name: name.to_owned(), key })
     }
 
@@ -61,6 +61,13 @@ pub(crate) fn modules(mut rest: &str) -> Option<(Vec<ModuleStep>, &str)> {
         rest = tail.strip_prefix('.')?;
     }
     Some((steps, rest))
+}
+
+/// The block and the instance key of an address inside its module.
+pub(crate) fn block(text: &str) -> Option<(&str, Option<Key>)> {
+    let (_, None, rest) = segment(text.strip_prefix("data.").unwrap_or(text))? else { return None };
+    let (name, key, "") = segment(rest.strip_prefix('.')?)? else { return None };
+    Some((&text[..text.len() - rest.len() + 1 + name.len()], key))
 }
 
 /// A name, its instance key if it has one, and what follows.

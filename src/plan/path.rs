@@ -92,7 +92,7 @@ impl fmt::Display for AttrPath {
 
 pub(crate) fn is_identifier(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
+        && text.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_' || c == b'-')
 }
 
 /// The parts of a value that are marked unknown or sensitive. The empty path marks the whole.
@@ -184,12 +184,13 @@ impl<'m> Marks<'m> {
     }
 
     pub(crate) fn child(self, step: &Step) -> Self {
-        let (mut paths, depth) = (self.paths, self.depth);
-        if !self.is_whole() {
-            paths = &paths[paths.partition_point(|path| path.0[depth] < *step)..];
-            paths = &paths[..paths.partition_point(|path| path.0[depth] == *step)];
-        }
-        Self { paths, depth: depth + 1 }
+        let paths = if self.is_empty() || self.is_whole() { self.paths } else { self.through(step) };
+        Self { paths, depth: self.depth + 1 }
+    }
+
+    fn through(self, step: &Step) -> &'m [AttrPath] {
+        let paths = &self.paths[self.paths.partition_point(|path| path.0[self.depth] < *step)..];
+        &paths[..paths.partition_point(|path| path.0[self.depth] == *step)]
     }
 
     /// The step to each mark below a part that is not marked whole.

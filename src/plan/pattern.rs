@@ -16,6 +16,11 @@ pub(crate) fn glob(pattern: &str, text: &str) -> bool {
         return text.ends_with(ending);
     }
     let (mut rest, text) = (&pattern[special..], text.as_bytes());
+    if let [b'{', words @ .., b'}'] = rest.as_bytes()
+        && memchr::memchr2(b'*', b'}', words).is_none()
+    {
+        return words.split(|byte| *byte == b',').any(|word| word == text);
+    }
     // All the places in the text that the pattern so far can end at, so that nothing is tried twice.
     let mut ends = vec![0];
     while !rest.is_empty() && !ends.is_empty() {
@@ -135,7 +140,11 @@ impl PathPattern {
     }
 
     pub(crate) fn matches(&self, steps: &[Step]) -> bool {
-        if steps.len() != self.0.len() && !self.0.iter().any(|part| matches!(part, Part::AnyDepth)) {
+        let is_any_depth = |part: &Part| matches!(part, Part::AnyDepth);
+        let ends_otherwise = |(part, step): (&Part, &Step)| !is_any_depth(part) && !part.accepts(step);
+        if steps.len() != self.0.len() && !self.0.iter().any(is_any_depth)
+            || self.0.last().zip(steps.last()).is_some_and(ends_otherwise)
+        {
             return false;
         }
         // Only the last `**` so far ever needs to take more steps.

@@ -70,7 +70,7 @@ fn facts_in(table: &str, resource_type: &str, path: &AttrPath) -> Option<Facts> 
             (Some(b'X'), Step::Index(_)) => {}
             (Some(b'X'), _) if !field.has_fields() => {}
             (None | Some(b'X'), Step::Key(key)) => {
-                field = field.fields().find(|inner| inner.name == key)?;
+                field = field.field(key)?;
                 nesting = field.nesting();
                 facts = facts.and(field.flags);
             }

@@ -71,11 +71,21 @@ impl<'t> Field<'t> {
 
     pub(super) fn fields(&self) -> impl Iterator<Item = Self> + use<'t> {
         let table = self.table;
-        let mut rest = if self.inside.starts_with('@') { line(table, self.inside).unwrap_or("") } else { self.inside };
+        self.words().map(move |word| Self::parse(table, word))
+    }
+
+    pub(super) fn field(&self, name: &str) -> Option<Self> {
+        let candidates = self.words().filter(|word| word.starts_with(name));
+        candidates.map(|word| Self::parse(self.table, word)).find(|field| field.name == name)
+    }
+
+    fn words(&self) -> impl Iterator<Item = &'t str> + use<'t> {
+        let mut rest =
+            if self.inside.starts_with('@') { line(self.table, self.inside).unwrap_or("") } else { self.inside };
         std::iter::from_fn(move || {
             let (word, later) = rest.split_at(first_word_length(rest));
             rest = later.strip_prefix(' ').unwrap_or(later);
-            (!word.is_empty()).then(|| Self::parse(table, word))
+            (!word.is_empty()).then_some(word)
         })
     }
 

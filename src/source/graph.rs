@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use crate::plan::address::{self, Address, Key, ModuleStep};
+use crate::plan::address::{self, Key, ModuleStep};
 use crate::plan::configuration::{ModuleConfig, ProviderConfig, ResourceConfig};
 use crate::plan::{Action, ChangeId, LookupId, Plan};
 use crate::source::module::{Module, provider_address};
@@ -118,7 +118,7 @@ pub(crate) struct Graph<'e> {
     changes: Vec<Option<Place<'e>>>,
     lookups: Vec<Option<Place<'e>>>,
     /// The instances that will exist after the apply, by scope and block.
-    instances: Rc<HashMap<usize, HashMap<String, Instances>>>,
+    instances: Rc<HashMap<usize, HashMap<&'e str, Instances>>>,
     lookups_by_type: HashMap<String, Vec<LookupId>>,
     pending: OnceCell<HashMap<String, Vec<ChangeId>>>,
 }
@@ -183,19 +183,19 @@ impl<'e> Graph<'e> {
         let (start, latest) = &self.latest;
         let (outer, rest) = address.strip_prefix(start).map_or((&self.root, address), |rest| (latest, rest));
         let (steps, inside) = address::modules(rest)?;
-        let parsed = Address::parse(inside).filter(|_| outer.call.names.len() + steps.len() <= Self::DEEPEST_MODULE)?;
+        let (block, key) =
+            address::block(inside).filter(|_| outer.call.names.len() + steps.len() <= Self::DEEPEST_MODULE)?;
         let scope = steps.into_iter().fold(Rc::clone(outer), |scope, step| self.enter(&scope, step));
         self.latest = (address.strip_suffix(inside)?, Rc::clone(&scope));
-        let address = parsed.block();
         if let Some(instance) = instance {
             Rc::make_mut(&mut self.instances)
                 .entry(scope.id)
                 .or_default()
-                .entry(address.clone())
+                .entry(block)
                 .or_insert_with(|| Vec::with_capacity(1))
-                .push((parsed.key.clone(), instance));
+                .push((key.clone(), instance));
         }
-        Some(Place { scope, address, key: parsed.key })
+        Some(Place { scope, address: block.to_owned(), key })
     }
 
     pub(crate) fn enter(&self, parent: &Rc<ModuleInstance<'e>>, step: ModuleStep) -> Rc<ModuleInstance<'e>> {

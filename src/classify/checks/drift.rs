@@ -28,7 +28,7 @@ pub(super) fn reverted(cx: &Cx<'_>, case: &Case<'_, '_>, leaf: &Subject<'_>) -> 
 pub(super) fn changed_outside(cx: &Cx<'_>, case: &Case<'_, '_>, leaf: &Leaf) -> Option<Value> {
     let applied = case.last_applied()?;
     let old = leaf.path.get(applied);
-    let differs = !cx.plan.from_text && loosely(old) != loosely(&leaf.before);
+    let differs = !cx.plan.from_text && *old != leaf.before && loosely(old) != loosely(&leaf.before);
     (differs || is_reverted(case, leaf, applied)).then(|| old.clone())
 }
 
@@ -42,8 +42,7 @@ fn is_reverted(case: &Case<'_, '_>, leaf: &Leaf, applied: &Value) -> bool {
         // A list whose order alone was changed is undone only by that very order.
         !case.values.unknown.touches(path)
             && old != live
-            && loosely(old) == loosely(wanted)
-            && (loosely(old) != loosely(live) || old == wanted)
+            && (old == wanted || loosely(old) == loosely(wanted) && loosely(old) != loosely(live))
     };
     // A position in a set means nothing, so the whole set is compared too.
     let set = leaf.path.0.iter().position(|step| matches!(step, Step::Index(_)));

@@ -108,11 +108,11 @@ fn root_of(mark: &Mark) -> Option<(CauseId, Verdict)> {
 
 /// The part of an evaluated argument that the plan has at `path`.
 fn part(argument: Val, values: &Values, path: &AttrPath) -> Val {
-    let mut here = AttrPath::attribute(path.root());
     let mut value = argument;
-    for step in path.0.iter().skip(1) {
+    for (depth, step) in path.0.iter().enumerate().skip(1) {
         value = match (step, value.items()) {
             (Step::Index(index), Some(items)) => {
+                let here = AttrPath(path.0[..depth].to_vec());
                 let order = align(items, here.get(&values.after), &values.unknown.under(&here));
                 let item =
                     order.and_then(|order| order.get(*index).map(|at| items[*at].clone().with(value.own_marks())));
@@ -127,7 +127,6 @@ fn part(argument: Val, values: &Values, path: &AttrPath) -> Val {
                 .filter(|inner| !inner.is_error())
                 .unwrap_or_else(|| Val::unknown().derived_from([&value])),
         };
-        here.0.push(step.clone());
     }
     value
 }

@@ -27,7 +27,7 @@ impl Objects for Predictor<'_, '_> {
         let object = match (resource.mode, &resource.change.action) {
             (_, Action::NoOp) => Val::from(&resource.change.after.parse().ok()?),
             (Mode::Data, _) => self.deferred_read(change, &Values::of(&resource.change).ok()?),
-            (Mode::Managed, _) => self.pending(&*self.cx.finding(change)?, &Values::of(&resource.change).ok()?),
+            (Mode::Managed, _) => self.pending(self.cx.finding(change)?, &Values::of(&resource.change).ok()?),
         };
         let is_list = |path: &AttrPath| schema::facts(&resource.resource_type, path).is_some_and(|facts| facts.is_list);
         let object = if resource.mode == Mode::Managed { object.with_lists(&is_list) } else { object };

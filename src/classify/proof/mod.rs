@@ -6,8 +6,6 @@ pub(super) mod certificates;
 pub(super) mod clocks;
 pub(super) mod evaluated;
 
-use std::rc::Rc;
-
 use super::Finding;
 use super::case::{Case, Subject};
 use super::context::Cx;
@@ -103,7 +101,7 @@ pub(super) fn survived_apply(cx: &Cx<'_>, case: &Case<'_, '_>, leaf: &Subject<'_
 }
 
 /// `pulling` is every change that pulls one of the triggers.
-pub(super) fn triggered(cx: &Cx<'_>, pulling: &[Rc<Finding>]) -> Attempt {
+pub(super) fn triggered(cx: &Cx<'_>, pulling: &[&Finding]) -> Attempt {
     let worst = pulling.iter().map(|finding| finding.verdict).max().unwrap_or(Verdict::Real);
     require(worst.is_noise(), "A real change pulls its trigger.")?;
     Ok(grant(cx, Basis::Triggered, None).at_best(worst))

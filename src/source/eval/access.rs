@@ -45,6 +45,7 @@ impl Val {
 
     pub(crate) fn step(&self, step: &Step) -> Self {
         match step {
+            _ if matches!(self.data, Data::Unknown) => Self::unknown().with_marks_of(self),
             Step::Key(key) => self.get(&key.as_str().into()),
             Step::Index(index) => self.get(&(*index).into()),
         }

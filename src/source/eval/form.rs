@@ -273,8 +273,8 @@ impl Piece {
                 let (number, rest) = (*width..=2.max(*width)).rev().find_map(|length| {
                     let (digits, rest) = text.split_at_checked(length)?;
                     let number: u32 = digits.parse().ok()?;
-                    ((*low..=*high).contains(&number) && format!("{number:0width$}") == digits)
-                        .then_some((number, rest))
+                    let is_padded_so = !digits.starts_with('+') && (length == *width || !digits.starts_with('0'));
+                    (is_padded_so && (*low..=*high).contains(&number)).then_some((number, rest))
                 })?;
                 reading.note(*field, number).map(|()| rest)
             }

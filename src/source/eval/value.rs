@@ -1,8 +1,9 @@
 //! Values that may be known only in part, and that remember where they came from.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use foldhash::HashSet;
 use icu_normalizer::ComposingNormalizerBorrowed;
 use serde_json::{Number, Value};
 
@@ -422,7 +423,7 @@ fn marks_in<'v>(values: impl IntoIterator<Item = &'v Val>) -> Vec<Mark> {
             children.for_each(|child| gather(child, marks, seen));
         }
     }
-    let (mut marks, mut seen) = (Vec::new(), HashSet::new());
+    let (mut marks, mut seen) = (Vec::new(), HashSet::default());
     values.into_iter().for_each(|value| gather(value, &mut marks, &mut seen));
     marks.sort_unstable();
     marks.dedup();
