@@ -1,6 +1,8 @@
 //! Shares work with a second thread, where there is enough of it to pay for starting one.
 
-use std::{panic, thread};
+use std::sync::{Mutex, PoisonError};
+use std::vec::IntoIter;
+use std::{iter, panic, thread};
 
 pub(crate) const MANY_BYTES: usize = 1 << 20;
 pub(crate) const MANY_ITEMS: usize = 64;
@@ -23,12 +25,16 @@ pub(crate) fn discard(is_large: bool, value: impl Send + 'static) {
     }
 }
 
-pub(crate) fn map<T: Send, U: Send>(mut items: Vec<T>, work: impl Fn(T) -> U + Sync) -> Vec<U> {
-    let (count, mut all) = (items.len(), Vec::with_capacity(items.len()));
-    let later = items.split_off(count / 2);
-    let map_earlier = || all.extend(items.into_iter().map(&work));
-    let ((), later) = both(count >= MANY_ITEMS, map_earlier, || Vec::from_iter(later.into_iter().map(&work)));
-    all.extend(later);
+/// The threads start at either end, and meet wherever their work is even.
+pub(crate) fn map<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Sync) -> Vec<U> {
+    let (count, items) = (items.len(), Mutex::new(items.into_iter()));
+    let from_end = |next: fn(&mut IntoIter<T>) -> Option<T>| {
+        let mut done = Vec::with_capacity(count);
+        done.extend(iter::from_fn(|| next(&mut items.lock().unwrap_or_else(PoisonError::into_inner))).map(&work));
+        done
+    };
+    let (mut all, later) = both(count >= MANY_ITEMS, || from_end(IntoIter::next), || from_end(IntoIter::next_back));
+    all.extend(later.into_iter().rev());
     all
 }
 

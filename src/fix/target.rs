@@ -168,7 +168,7 @@ impl Fixer<'_> {
     }
 
     pub(super) fn finding(&self, change: ChangeId) -> Option<&Finding> {
-        self.findings.binary_search_by_key(&change, |finding| finding.change).ok().map(|at| &self.findings[at])
+        self.findings.get(&change).copied()
     }
 
     /// An instance's changed values at, inside or around any of the paths.
@@ -187,7 +187,9 @@ impl Fixer<'_> {
         if paths.is_empty() {
             return Err(Obstacle::Silent);
         }
-        let mut leaves = self.leaves_at(target.instances.iter().copied(), paths);
+        // A resource is as serious as the most serious of its values.
+        let is_serious = |change: &ChangeId| self.finding(*change).is_some_and(|it| it.verdict > Verdict::Suspected);
+        let mut leaves = self.leaves_at(target.instances.iter().copied().filter(is_serious), paths);
         if leaves.any(|judged| judged.verdict > Some(Verdict::Suspected)) { Err(Obstacle::RealChange) } else { Ok(()) }
     }
 

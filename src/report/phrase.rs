@@ -1,7 +1,5 @@
 //! A line of words and code, before any format's escaping.
 
-use std::fmt::Display;
-
 use serde::{Deserialize, Serialize};
 
 /// Pieces that alternate between words and code, words first.
@@ -41,9 +39,9 @@ impl Phrase {
         self
     }
 
-    pub(super) fn code(self, code: impl Display) -> Self {
+    pub(super) fn code(self, code: impl AsRef<str>) -> Self {
         let mut phrase = self.words("");
-        phrase.0.push(super::escape::clip(&code.to_string(), LONGEST_PIECE).into_owned());
+        phrase.0.push(super::escape::clip(code.as_ref(), LONGEST_PIECE).into_owned());
         phrase
     }
 

@@ -1,6 +1,7 @@
 //! The entry for a change.
 
 use std::cmp::Reverse;
+use std::sync::OnceLock;
 
 use serde::Serialize;
 
@@ -20,7 +21,14 @@ const NAMED_FOLLOWERS: usize = 5;
 const NAMED_EDITS: usize = 3;
 
 /// Resources whose changes read the same. It is never empty.
-pub(crate) struct Group<'r>(pub(crate) Vec<Member<'r>>);
+pub(crate) struct Group<'r>(pub(crate) Vec<Member<'r>>, OnceLock<Overall>);
+
+/// What takes a look at every member. An entry is viewed again for each amount of room that is tried.
+struct Overall {
+    follower_lines: Vec<String>,
+    shares_noise: bool,
+    shares_location: bool,
+}
 
 #[derive(Default, Serialize)]
 pub(crate) struct ChangeView {
@@ -100,7 +108,7 @@ impl<'r> Group<'r> {
             let origin = (resource.origin, &resource.origin_gap, &resource.edits, resource.new_noise);
             ((alone, kind, origin, diffs), member)
         });
-        let mut groups: Vec<_> = gather(keyed).into_iter().map(Self).collect();
+        let mut groups: Vec<_> = gather(keyed).into_iter().map(|members| Self(members, OnceLock::new())).collect();
         groups.sort_by_key(|group| (Reverse(group.first().verdict), group.first().rank()));
         groups
     }
@@ -139,9 +147,8 @@ impl<'r> Group<'r> {
 
     pub(crate) fn view(&self, report: &Report, room: &mut Room<'_>) -> ChangeView {
         let resource = self.first();
-        let (mut leaders, others): (Vec<_>, Vec<_>) =
-            resource.attributes.iter().partition(|it| is_leader(it, resource));
-        let (followers, noisy): (Vec<_>, Vec<_>) = others.into_iter().partition(|it| is_follower(it, resource));
+        let overall = self.1.get_or_init(|| self.overall());
+        let mut leaders: Vec<_> = leaders(resource).collect();
         // So that no trimming loses what forces a replacement.
         leaders.sort_by_key(|it| !it.forces_replacement);
         let mut lines = match resource.action {
@@ -153,11 +160,10 @@ impl<'r> Group<'r> {
             notes.push(Phrase::of("The new one is created before the old one is destroyed."));
         }
         notes.extend(resource.origin_gap.iter().map(|gap| Phrase::of("Its origin is not known: ").prose(gap)));
-        let (unknown, known): (Vec<_>, Vec<_>) =
-            self.followers(followers).into_iter().partition(|it| it.after == UNKNOWN);
-        lines.extend([paths("changing with it", &known), paths("known after apply", &unknown)].into_iter().flatten());
-        let noisy = self.shared_noise(noisy);
-        let is_shared = resource.edits.is_empty() && self.0.iter().all(|it| it.resource.location == resource.location);
+        lines.extend_from_slice(&overall.follower_lines);
+        // Noise that differs among the members is shown only under its cause.
+        let noisy: Vec<_> = noise_aside(resource).filter(|_| overall.shares_noise).collect();
+        let is_shared = resource.edits.is_empty() && overall.shares_location;
         let is_named = self.0.len() == 1 || self.0.len() <= 4 && is_one_address(&self.0);
         ChangeView {
             location: resource.location.as_ref().filter(|_| is_shared).map(Location::short),
@@ -170,23 +176,18 @@ impl<'r> Group<'r> {
         }
     }
 
-    /// The first member's, and then those that only the others have.
-    fn followers(&self, first: Vec<&'r Attribute>) -> Vec<&'r Attribute> {
-        let of = |it: &Member<'r>| {
-            let resource = it.resource;
-            resource.attributes.iter().filter(move |attribute| is_follower(attribute, resource))
-        };
-        let all = first.into_iter().chain(self.0[1..].iter().flat_map(of));
-        gather(all.map(|it| (&it.path, it))).into_iter().map(|alike| alike[0]).collect()
-    }
-
-    /// Noise that differs among the members is shown only under its cause.
-    fn shared_noise(&self, first: Vec<&'r Attribute>) -> Vec<&'r Attribute> {
-        let has_the_same = |Member { resource, .. }: &Member<'r>| {
-            let noisy = resource.attributes.iter().filter(|it| !is_leader(it, resource) && !is_follower(it, resource));
-            noisy.map(reading).eq(first.iter().copied().map(reading))
-        };
-        if self.0[1..].iter().all(has_the_same) { first } else { Vec::new() }
+    fn overall(&self) -> Overall {
+        let (first, resources) = (self.first(), || self.0.iter().map(|it| it.resource));
+        let followers =
+            resources().flat_map(|resource| resource.attributes.iter().filter(|it| is_follower(it, resource)));
+        let followers = gather(followers.map(|it| (&it.path, it))).into_iter().map(|alike| alike[0]);
+        let (unknown, known): (Vec<_>, Vec<_>) = followers.partition(|it| it.after == UNKNOWN);
+        let follower_lines = [paths("changing with it", &known), paths("known after apply", &unknown)];
+        Overall {
+            follower_lines: follower_lines.into_iter().flatten().collect(),
+            shares_noise: resources().all(|it| noise_aside(it).map(reading).eq(noise_aside(first).map(reading))),
+            shares_location: resources().all(|it| it.location == first.location),
+        }
     }
 }
 
@@ -258,6 +259,11 @@ pub(super) fn notes(own: &[String], attributes: &[&Attribute], room: &mut Room<'
 
 pub(crate) fn leaders(resource: &Resource) -> impl Iterator<Item = &Attribute> {
     resource.attributes.iter().filter(move |it| is_leader(it, resource))
+}
+
+/// The noise beside a real change.
+fn noise_aside(resource: &Resource) -> impl Iterator<Item = &Attribute> {
+    resource.attributes.iter().filter(move |it| !is_leader(it, resource) && !is_follower(it, resource))
 }
 
 /// Whether the value belongs in the entry's own diff, and is neither a follower nor noise beside a real change.

@@ -129,7 +129,12 @@ fn members_of(report: &Report, named: bool, list: fn(&Stack) -> &Vec<Resource>) 
     for plan in &report.plans {
         let start = members.len();
         members.extend(list(plan).iter().map(|resource| Member { stack: named.then_some(plan.label()), resource }));
-        members[start..].sort_by(|a, b| natural_order(&a.resource.address, &b.resource.address));
+        let sort =
+            |part: &mut [Member<'_>]| part.sort_by(|a, b| natural_order(&a.resource.address, &b.resource.address));
+        let (earlier, later) = members[start..].split_at_mut(list(plan).len() / 2);
+        threads::both(later.len() >= threads::MANY_ITEMS, || sort(earlier), || sort(later));
+        // This only merges the halves.
+        sort(&mut members[start..]);
     }
     members
 }

@@ -39,7 +39,7 @@ pub(super) fn ignored_edits(plan: &Stack) -> Vec<Phrase> {
         let IgnoredEdit { path, edit, .. } = alike[0];
         let addresses = Phrase::list(alike.iter().map(|it| Phrase::default().code(&it.address)), 3);
         Phrase::of("The edit at ")
-            .code(edit)
+            .code(edit.to_string())
             .prose(" has no effect, since `ignore_changes` hides ")
             .code(path)
             .words(" of ")
