@@ -5,8 +5,8 @@ use std::path::Path;
 
 const LAYERS: [&str; 19] = [
     "verdict",
-    "files",
     "threads",
+    "files",
     "equivalence",
     "plan",
     "config",
