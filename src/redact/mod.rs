@@ -138,9 +138,7 @@ impl Secrets {
     /// Only instance keys come from data.
     pub(crate) fn address(&self, address: &str) -> String {
         let (name, keyed) = address.split_at(address.find(['[', ' ']).unwrap_or(address.len()));
-        // No address comes twice, but its module instance and the rest do, and a text is searched only once.
-        let (module, rest) = keyed.split_at(end_of_module_keys(keyed.as_bytes()).unwrap_or(0));
-        [name, &self.replace(module, TextKind::Name), &self.replace(rest, TextKind::Name)].concat()
+        [name, &self.replace(keyed, TextKind::Name)].concat()
     }
 
     pub(crate) fn path(&self, path: &AttrPath) -> String {
@@ -262,13 +260,6 @@ fn is_in_pair<'v>(path: &AttrPath, sides: impl FnOnce() -> [&'v Value; 2]) -> bo
         let pair = AttrPath(path.0[..depth].to_vec());
         sides().iter().filter_map(|side| pair.get(side).as_object()).any(names::is_secret_pair)
     })
-}
-
-/// Just past the last key that a name follows. `None` where that could be inside a key, and so cut a secret.
-fn end_of_module_keys(address: &[u8]) -> Option<usize> {
-    let end = address.windows(2).rposition(|pair| pair == b"].")? + 1;
-    let is_outside_quotes = memchr::memchr_iter(b'"', &address[..end]).count().is_multiple_of(2);
-    (is_outside_quotes && memchr::memchr2(b'\\', b' ', address).is_none()).then_some(end)
 }
 
 fn splice<'t>(text: &'t str, spans: &[Span], mut mask: impl FnMut(&str) -> &'static str) -> Cow<'t, str> {

@@ -43,6 +43,13 @@ fn an_address_is_not_cut_inside_a_key() {
 }
 
 #[test]
+fn a_teams_pattern_can_pick_a_key_by_the_name_after_it() {
+    let mut config = Config::default();
+    config.secret_patterns.push(Regex::new(r#""[^"]*"\]\.vault"#).unwrap());
+    assert!(!secrets(&config).address(r#"module.m["acme"].vault_policy.n"#).contains("acme"));
+}
+
+#[test]
 fn text_that_was_clean_is_masked_once_a_later_plan_marks_it() {
     let mut secrets = secrets(&Config::default());
     assert_eq!(secrets.message("open sesame 4711"), "open sesame 4711");
