@@ -140,11 +140,7 @@ impl PathPattern {
     }
 
     pub(crate) fn matches(&self, steps: &[Step]) -> bool {
-        let is_any_depth = |part: &Part| matches!(part, Part::AnyDepth);
-        let ends_otherwise = |(part, step): (&Part, &Step)| !is_any_depth(part) && !part.accepts(step);
-        if steps.len() != self.0.len() && !self.0.iter().any(is_any_depth)
-            || self.0.last().zip(steps.last()).is_some_and(ends_otherwise)
-        {
+        if steps.len() != self.0.len() && !self.0.iter().any(|part| matches!(part, Part::AnyDepth)) {
             return false;
         }
         // Only the last `**` so far ever needs to take more steps.

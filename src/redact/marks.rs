@@ -59,9 +59,7 @@ pub(super) struct Gatherer<'m, 'p> {
 
 impl<'m, 'p> Gatherer<'m, 'p> {
     pub(super) fn gather(plan: &'p Plan, into: &'m mut Marked) {
-        // Growing would hash every text again.
-        let read = HashSet::with_capacity_and_hasher(plan.changes.len(), Default::default());
-        let mut marked = Self { marked: into, read, by_name: lacks_marks(plan) };
+        let mut marked = Self { marked: into, read: HashSet::default(), by_name: lacks_marks(plan) };
         for resource in plan.changes.iter().chain(&plan.drift) {
             let mut mask = of_change(&resource.change).union(names::payloads_of(&resource.resource_type));
             if marked.by_name {
