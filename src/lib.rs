@@ -10,6 +10,7 @@ mod equivalence;
 mod files;
 mod fix;
 mod github;
+mod json;
 mod knowledge;
 mod origin;
 mod plan;

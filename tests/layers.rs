@@ -3,10 +3,11 @@
 
 use std::path::Path;
 
-const LAYERS: [&str; 19] = [
+const LAYERS: [&str; 20] = [
     "verdict",
     "threads",
     "files",
+    "json",
     "equivalence",
     "plan",
     "config",

@@ -171,6 +171,7 @@ fn stay_in_place(old: &[Value], new: &[Value]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::plan::Raw;
     use serde::Deserialize;
     use serde_json::json;
 
@@ -193,6 +194,13 @@ mod tests {
     #[test]
     fn a_key_that_only_gains_a_null_still_shows() {
         assert_eq!(paths(json!({"m": {}}), json!({"m": {"k": null}}), json!({})), ["m"]);
+    }
+
+    #[test]
+    fn an_object_that_looks_like_the_parsers_own_number_is_no_number() {
+        let before = json!({"env": {"$serde_json::private::Number": "1"}});
+        let change = Change { before: Raw::owned(&before), after: Raw::owned(&json!({"env": 1})), ..Change::default() };
+        assert_eq!(Values::of(&change).unwrap().leaves().len(), 1);
     }
 
     #[test]

@@ -7,12 +7,10 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::json;
+
 /// The name under which serde_json hands over a value's text, once it has checked it.
 const RAW_VALUE: &str = "$serde_json::private::RawValue";
-
-/// In bytes. It has some dozen attributes.
-const LONG_OBJECT: usize = 512;
-const USUAL_ATTRIBUTES: usize = 64;
 
 /// What `&RawValue` gives. That checks the text a second time, and most of a plan is read this way.
 #[derive(Clone, Copy)]
@@ -28,38 +26,7 @@ impl Default for Verbatim<'_> {
 impl Verbatim<'_> {
     /// Fails on nesting deeper than 128 levels.
     pub(crate) fn parse(self) -> serde_json::Result<Value> {
-        if self.0.len() < LONG_OBJECT { serde_json::from_str(self.0) } else { self.parse_only(|_| true) }
-    }
-
-    /// Of an object, only the attributes with a wanted name.
-    pub(crate) fn parse_only(self, is_wanted: impl Fn(&str) -> bool) -> serde_json::Result<Value> {
-        if !self.0.starts_with('{') {
-            return serde_json::from_str(self.0);
-        }
-        serde_json::Deserializer::from_str(self.0).deserialize_map(Attributes(is_wanted))
-    }
-}
-
-/// A resource has many attributes, in order, and a map is built from them much faster at once than one by one.
-struct Attributes<F>(F);
-
-impl<'de, F: Fn(&str) -> bool> Visitor<'de> for Attributes<F> {
-    type Value = Value;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<M: MapAccess<'de>>(self, mut entries: M) -> Result<Value, M::Error> {
-        let mut wanted = Vec::with_capacity(USUAL_ATTRIBUTES);
-        while let Some(name) = entries.next_key::<String>()? {
-            if self.0(&name) {
-                wanted.push((name, entries.next_value()?));
-            } else {
-                entries.next_value::<IgnoredAny>()?;
-            }
-        }
-        Ok(Value::Object(wanted.into_iter().collect()))
+        json::parse(self.0).map(|parsed| parsed.value)
     }
 }
 
@@ -91,17 +58,6 @@ impl<'de> Visitor<'de> for Text {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn it_parses_to_what_serde_json_does() {
-        let deep = |levels| format!(r#"{{"a": {}{}}}"#, "[".repeat(levels), "]".repeat(levels));
-        for json in
-            [r#"{"b": 1.50, "a": {"c": []}, "b": 2}"#, "{}", "[{}]", r#"{"a": "\ud800"}"#, &deep(126), &deep(127)]
-        {
-            let long = json.replacen('{', &format!("{{{:LONG_OBJECT$}", ""), 1);
-            assert_eq!(Verbatim(&long).parse().ok(), serde_json::from_str(json).ok(), "{json}");
-        }
-    }
 
     #[test]
     fn it_takes_and_refuses_what_a_raw_value_does() {

@@ -10,8 +10,8 @@ use crate::plan::address::Address;
 use crate::plan::configuration::ModuleConfig;
 use crate::plan::path::{AttrPath, Mask, Step};
 use crate::plan::pattern::PathPattern;
-use crate::plan::{Change, Plan, Raw, ResourceChange, Verbatim};
-use crate::schema;
+use crate::plan::{Change, Plan, Raw, ResourceChange};
+use crate::{json, schema};
 
 /// A resource with more marked documents than this, and more unmarked ones, has all of them masked.
 const MOST_DOCUMENTS: usize = 64;
@@ -52,14 +52,14 @@ pub(super) struct Marked {
 /// Adds one plan's secrets.
 pub(super) struct Gatherer<'m, 'p> {
     marked: &'m mut Marked,
-    /// An unchanged resource's values appear three times.
-    read: HashSet<(&'p str, &'p str, Mask)>,
+    /// What was last read under each address. An unchanged resource's values appear three times.
+    read: HashMap<&'p str, (&'p str, Mask)>,
     by_name: bool,
 }
 
 impl<'m, 'p> Gatherer<'m, 'p> {
     pub(super) fn gather(plan: &'p Plan, into: &'m mut Marked) {
-        let mut marked = Self { marked: into, read: HashSet::default(), by_name: lacks_marks(plan) };
+        let mut marked = Self { marked: into, read: HashMap::default(), by_name: lacks_marks(plan) };
         for resource in plan.changes.iter().chain(&plan.drift) {
             let mut mask = of_change(&resource.change).union(names::payloads_of(&resource.resource_type));
             if marked.by_name {
@@ -86,9 +86,11 @@ impl<'m, 'p> Gatherer<'m, 'p> {
         if self.by_name {
             self.add_named(&values.parse().unwrap_or_default(), false);
         }
-        if mask.is_empty() || !self.read.insert((address, values.text(), mask.clone())) {
+        let is_repeat = |(text, marked): &(&str, Mask)| *text == values.text() && marked == mask;
+        if mask.is_empty() || self.read.get(address).is_some_and(is_repeat) {
             return;
         }
+        self.read.insert(address, (values.text(), mask.clone()));
         let Ok(secrets) = marked_values(values, mask) else {
             return self.marked.copies.add_unparsed(values.text());
         };
@@ -165,6 +167,6 @@ fn documents<'v>(value: &'v Value, path: &mut AttrPath, found: &mut Vec<(AttrPat
 /// Parses only the attributes that hold a mark.
 fn marked_values<'m>(values: &Raw, mask: &'m Mask) -> serde_json::Result<Vec<(&'m AttrPath, Value)>> {
     let attributes: HashSet<_> = mask.paths().iter().map(AttrPath::root).collect();
-    let marked = Verbatim(values.text()).parse_only(|name| mask.is_whole() || attributes.contains(name))?;
+    let marked = json::parse_only(values.text(), &|name| mask.is_whole() || attributes.contains(name))?.value;
     Ok(mask.paths().iter().map(|path| (path, path.get(&marked).clone())).collect())
 }
