@@ -8,7 +8,8 @@ use anyhow::{Context, bail, ensure};
 use foldhash::HashMap;
 
 use super::rule::{is_read_only, keep_strongest};
-use super::{Match, Rule, Subject, TypedRule};
+use super::typed::TypedRules;
+use super::{Match, Rule, Subject};
 use crate::config::{Config, RuleFile};
 use crate::files::parse_toml;
 use crate::plan::leaves::{Leaf, Values};
@@ -21,7 +22,7 @@ static TEXTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.txt"));
 
 pub(crate) struct Knowledge {
     entries: Vec<Entry>,
-    by_type: Mutex<HashMap<String, Arc<[TypedRule]>>>,
+    by_type: Mutex<HashMap<String, Arc<TypedRules>>>,
 }
 
 pub(super) struct Entry {
@@ -97,7 +98,7 @@ impl Knowledge {
     }
 
     /// The rules that could apply to a resource type. Those that name it come before those that match it by `*`.
-    pub(crate) fn rules_for(&self, resource_type: &str) -> Arc<[TypedRule]> {
+    pub(crate) fn rules_for(&self, resource_type: &str) -> Arc<TypedRules> {
         let find = || {
             let breadth =
                 |entry: &Entry| entry.types.iter().filter(|t| glob(t, resource_type)).map(|t| t.contains('*')).min();
@@ -107,7 +108,7 @@ impl Knowledge {
                 entries.iter().filter_map(|(_, entry)| entry.rule().inspect_err(|e| tracing::warn!("{e:#}")).ok());
             let is_excepted =
                 |rule: &Rule| rule.types.iter().any(|t| glob(t, resource_type)) && !selects(&rule.types, resource_type);
-            rules.filter(|rule| !is_excepted(rule)).map(|rule| TypedRule::new(rule, resource_type)).collect()
+            Arc::new(TypedRules::new(rules.filter(|rule| !is_excepted(rule)), resource_type))
         };
         let mut by_type = self.by_type.lock().unwrap_or_else(PoisonError::into_inner);
         let known = by_type.get(resource_type).cloned();
@@ -122,13 +123,14 @@ impl Knowledge {
 
     /// The strongest match for each of the subject's leaves.
     pub(crate) fn explain(&self, subject: &Subject<'_>) -> Vec<Option<Match>> {
-        let mut best = self.explain_leaves(subject);
+        let rules = self.rules_for(subject.resource_type);
+        let mut best = rules.explain(subject);
         let is_sealed = |leaf: &Leaf| leaf.sensitive.is_whole() && (leaf.before.is_object() || leaf.before.is_array());
         if subject.leaves.iter().any(is_sealed) {
             // A sensitive block is one leaf. Rules see its parts, but a match names only the whole.
             let (before_sensitive, after_sensitive) = Default::default();
             let parts = Values { before_sensitive, after_sensitive, ..subject.values.clone() }.leaves();
-            let found = self.explain_leaves(&Subject { leaves: &parts, ..*subject });
+            let found = rules.explain(&Subject { leaves: &parts, ..*subject });
             let whole = |leaf: &Leaf| {
                 let first = parts.partition_point(|part| part.path < leaf.path);
                 let later = parts[first..].iter().zip(&found[first..]);
@@ -138,12 +140,6 @@ impl Knowledge {
             };
             keep_strongest(&mut best, subject.leaves.iter().map(whole).collect());
         }
-        best
-    }
-
-    fn explain_leaves(&self, subject: &Subject<'_>) -> Vec<Option<Match>> {
-        let mut best = vec![None; subject.leaves.len()];
-        self.rules_for(subject.resource_type).iter().for_each(|rule| rule.improve(&mut best, subject));
         best
     }
 }

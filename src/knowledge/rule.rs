@@ -12,7 +12,8 @@ use super::context::{MatchContext, Reference};
 use super::example::Example;
 use super::matcher::Matcher;
 use super::syntax::List;
-use super::{Match, Relation, Subject, TypedRule};
+use super::typed::TypedRules;
+use super::{Match, Relation, Subject};
 use crate::equivalence::empty::Empty;
 use crate::plan::leaves::Leaf;
 use crate::plan::path::AttrPath;
@@ -115,9 +116,7 @@ impl Rule {
 
     /// This rule's strongest match for each of the subject's leaves.
     pub(crate) fn explain(self: &Arc<Self>, subject: &Subject<'_>) -> Vec<Option<Match>> {
-        let mut best = vec![None; subject.leaves.len()];
-        TypedRule::new(self, subject.resource_type).improve(&mut best, subject);
-        best
+        TypedRules::new([self], subject.resource_type).explain(subject)
     }
 }
 

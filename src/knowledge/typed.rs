@@ -1,8 +1,10 @@
-//! A rule as it applies to one resource type.
+//! Rules as they apply to one resource type.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Deref;
+use std::sync::{Arc, Mutex, PoisonError};
 
+use foldhash::HashMap;
 use semver::VersionReq;
 use serde_json::Value;
 
@@ -12,6 +14,60 @@ use super::{Match, Rule, Subject};
 use crate::plan::leaves::Leaf;
 use crate::plan::path::AttrPath;
 use crate::plan::pattern::PathPattern;
+
+const MOST_REMEMBERED_PATHS: usize = 1024;
+
+/// A rule's place among those of a type, and a matcher's in that rule.
+type MatcherId = (usize, usize);
+
+/// The rules of one type, in order of precedence.
+pub(crate) struct TypedRules {
+    rules: Vec<TypedRule>,
+    /// The matchers that look at each path. Few do, and the resources of a type change at the same paths.
+    by_path: Mutex<HashMap<AttrPath, Vec<MatcherId>>>,
+}
+
+impl Deref for TypedRules {
+    type Target = [TypedRule];
+
+    fn deref(&self) -> &[TypedRule] {
+        &self.rules
+    }
+}
+
+impl TypedRules {
+    pub(super) fn new<'r>(rules: impl IntoIterator<Item = &'r Arc<Rule>>, resource_type: &str) -> Self {
+        let rules = rules.into_iter().map(|rule| TypedRule::new(rule, resource_type)).collect();
+        Self { rules, by_path: Mutex::default() }
+    }
+
+    /// The strongest match for each of the subject's leaves.
+    pub(super) fn explain(&self, subject: &Subject<'_>) -> Vec<Option<Match>> {
+        let mut best = vec![None; subject.leaves.len()];
+        let concerned = self.concerned_with(subject.leaves).into_iter();
+        for found in concerned.filter_map(|(rule, matcher)| self.rules[rule].matches_of(matcher, subject)) {
+            keep_strongest(&mut best, found);
+        }
+        best
+    }
+
+    fn concerned_with(&self, leaves: &[Leaf]) -> BTreeSet<MatcherId> {
+        let (mut all, mut by_path) = (BTreeSet::new(), self.by_path.lock().unwrap_or_else(PoisonError::into_inner));
+        for Leaf { path, .. } in leaves {
+            if let Some(known) = by_path.get(path) {
+                all.extend(known);
+                continue;
+            }
+            let rules = self.rules.iter().enumerate();
+            let found: Vec<_> = rules.flat_map(|(at, rule)| rule.looking_at(path).map(move |it| (at, it))).collect();
+            all.extend(&found);
+            if by_path.len() < MOST_REMEMBERED_PATHS {
+                by_path.insert(path.clone(), found);
+            }
+        }
+        all
+    }
+}
 
 pub(crate) struct TypedRule {
     pub(crate) rule: Arc<Rule>,
@@ -25,11 +81,9 @@ impl TypedRule {
         Self { rule: Arc::clone(rule), patterns }
     }
 
-    /// Replaces each leaf's match in `best` where this rule has a stronger one.
-    pub(super) fn improve(&self, best: &mut [Option<Match>], subject: &Subject<'_>) {
-        for found in (0..self.patterns.len()).filter_map(|index| self.matches_of(index, subject)) {
-            keep_strongest(best, found);
-        }
+    /// The matchers that look at the path, or at a value around it.
+    fn looking_at(&self, path: &AttrPath) -> impl Iterator<Item = usize> {
+        (0..self.patterns.len()).filter(|index| self.patterns[*index].iter().any(|pattern| pattern.covers(path)))
     }
 
     /// Two values as each of the rule's proofs at `path` would compare them.
