@@ -3,25 +3,27 @@
 //! Each thread guesses where its member starts, by searching for the name. Its result counts only if the walk through
 //! the plan arrives at that very place, so a wrong guess costs time and changes nothing.
 
+use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::thread::{self, Scope, ScopedJoinHandle};
 
 use serde::Deserialize;
 use serde::de::value::{MapAccessDeserializer, StrDeserializer, UnitDeserializer};
-use serde::de::{DeserializeSeed, Error as _, IgnoredAny, MapAccess};
+use serde::de::{DeserializeSeed, Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::{Deserializer, Error};
 
+use super::ResourceChange;
 use super::json::Document;
 
 /// The document that `json` starts with, and its length. `None` leaves it to the plain reader, and its messages.
 pub(super) fn document(json: &str) -> Option<(Document<'_>, usize)> {
     thread::scope(|scope| {
-        let (mut changes, mut state) = (Ahead::start(scope, json, 0, "resource_changes"), None);
+        let (mut changes, mut state) = (Ahead::start(scope, json, 0, "resource_changes", Changes::of(json)), None);
         let read_ahead = |name: &str, at: usize| {
             // The changes take longest, so they have a core to themselves until the planned values are passed.
             if name.starts_with("resource_") {
-                state.get_or_insert_with(|| Ahead::start(scope, json, at, "prior_state"));
+                state.get_or_insert_with(|| Ahead::start(scope, json, at, "prior_state", PhantomData));
             }
             changes.finish(name).or_else(|| state.as_mut()?.finish(name))
         };
@@ -45,6 +47,40 @@ pub(super) fn value_at<'a, S: DeserializeSeed<'a>>(
     Ok((value, start + reader.into_iter::<IgnoredAny>().byte_offset()))
 }
 
+/// A list with room for the changes. Growing would copy it into new pages, and room that is never used takes none.
+struct Changes(Vec<ResourceChange>);
+
+impl Changes {
+    fn of(json: &str) -> Self {
+        const FEWEST_BYTES_EACH: usize = 512;
+        const MOST_RESERVED: usize = 1 << 16;
+        Self(Vec::with_capacity((json.len() / FEWEST_BYTES_EACH).min(MOST_RESERVED)))
+    }
+}
+
+impl<'a> DeserializeSeed<'a> for Changes {
+    type Value = Vec<ResourceChange>;
+
+    fn deserialize<D: serde::Deserializer<'a>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        deserializer.deserialize_seq(self)
+    }
+}
+
+impl<'a> Visitor<'a> for Changes {
+    type Value = Vec<ResourceChange>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("changes")
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(mut self, mut changes: A) -> Result<Self::Value, A::Error> {
+        while let Some(change) = changes.next_element()? {
+            self.0.push(change);
+        }
+        Ok(self.0)
+    }
+}
+
 type Guess<T> = Option<(T, Range<usize>)>;
 
 /// One member, being read on another thread.
@@ -55,14 +91,17 @@ struct Ahead<'s, T> {
 }
 
 impl<'s, T: Send + 's> Ahead<'s, T> {
-    fn start<'a: 's>(scope: &'s Scope<'s, '_>, json: &'a str, from: usize, name: &'static str) -> Self
-    where
-        T: Deserialize<'a>,
-    {
+    fn start<'a: 's>(
+        scope: &'s Scope<'s, '_>,
+        json: &'a str,
+        from: usize,
+        name: &'static str,
+        seed: impl DeserializeSeed<'a, Value = T> + Send + 's,
+    ) -> Self {
         let guess = move || {
             let label = format!("\"{name}\":");
             let start = from + memchr::memmem::find(&json.as_bytes()[from..], label.as_bytes())? + label.len();
-            value_at(json, start, PhantomData).ok().map(|(value, end)| (value, start..end))
+            value_at(json, start, seed).ok().map(|(value, end)| (value, start..end))
         };
         Self { name, thread: Some(scope.spawn(guess)), value: None }
     }

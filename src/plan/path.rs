@@ -162,7 +162,11 @@ impl Mask {
     }
 
     pub(crate) fn union(self, other: Self) -> Self {
-        if other.is_empty() { self } else { self.0.into_iter().chain(other.0).collect() }
+        match (self.is_empty(), other.is_empty()) {
+            (_, true) => self,
+            (true, _) => other,
+            _ => self.0.into_iter().chain(other.0).collect(),
+        }
     }
 }
 

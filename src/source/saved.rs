@@ -1,7 +1,7 @@
 //! A saved plan: a zip that holds the very source that was planned. Its layout is not a public format.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::{self, DirEntry, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -44,8 +44,8 @@ impl SavedPlan {
     /// That is only to the second, so of several it is the one that is named like `plan_file`, or none.
     pub(crate) fn find(folder: &Path, plan: &Plan, plan_file: Option<&Path>) -> Option<PathBuf> {
         let moment = plan.timestamp.as_deref()?;
-        let paths = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
-        let mut found: Vec<_> = paths.filter(|path| may_be_one(path) && was_planned_at(path, moment)).collect();
+        let paths = fs::read_dir(folder).ok()?.flatten().filter(may_be_one).map(|entry| entry.path());
+        let mut found: Vec<_> = paths.filter(|path| was_planned_at(path, moment)).collect();
         if found.len() > 1 {
             let stem = plan_file?.file_stem();
             found.retain(|path| path.file_stem() == stem || path.file_name() == stem);
@@ -62,9 +62,10 @@ impl SavedPlan {
     }
 }
 
-fn may_be_one(path: &Path) -> bool {
-    let is_text = path.extension().is_some_and(|ending| ["json", "tf", "txt", "log"].iter().any(|it| ending == *it));
-    !is_text && path.symlink_metadata().is_ok_and(|about| about.is_file())
+fn may_be_one(entry: &DirEntry) -> bool {
+    const TEXT_ENDINGS: [&str; 5] = ["hcl", "json", "log", "tf", "txt"];
+    let is_text = entry.path().extension().is_some_and(|ending| TEXT_ENDINGS.iter().any(|it| ending == *it));
+    !is_text && entry.file_type().is_ok_and(|kind| kind.is_file())
 }
 
 fn was_planned_at(path: &Path, moment: &str) -> bool {
