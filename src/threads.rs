@@ -1,7 +1,6 @@
 //! Shares work with a second thread, where there is enough of it to pay for starting one.
 
 use std::sync::{Mutex, PoisonError};
-use std::vec::IntoIter;
 use std::{iter, panic, thread};
 
 pub(crate) const MANY_BYTES: usize = 1 << 20;
@@ -26,14 +25,18 @@ pub(crate) fn discard(is_large: bool, value: impl Send + 'static) {
 }
 
 /// The threads start at either end, and meet wherever their work is even.
-pub(crate) fn map<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Sync) -> Vec<U> {
-    let (count, items) = (items.len(), Mutex::new(items.into_iter()));
-    let from_end = |next: fn(&mut IntoIter<T>) -> Option<T>| {
+pub(crate) fn map<I, U: Send>(items: impl IntoIterator<IntoIter = I>, work: impl Fn(I::Item) -> U + Sync) -> Vec<U>
+where
+    I: DoubleEndedIterator + ExactSizeIterator + Send,
+{
+    let items = items.into_iter();
+    let (count, items) = (items.len(), Mutex::new(items));
+    let from_end = |next: fn(&mut I) -> Option<I::Item>| {
         let mut done = Vec::with_capacity(count);
         done.extend(iter::from_fn(|| next(&mut items.lock().unwrap_or_else(PoisonError::into_inner))).map(&work));
         done
     };
-    let (mut all, later) = both(count >= MANY_ITEMS, || from_end(IntoIter::next), || from_end(IntoIter::next_back));
+    let (mut all, later) = both(count >= MANY_ITEMS, || from_end(I::next), || from_end(I::next_back));
     all.extend(later.into_iter().rev());
     all
 }
@@ -45,7 +48,7 @@ mod tests {
     #[test]
     fn it_keeps_every_item_in_order() {
         for count in [0, 1, MANY_ITEMS - 1, MANY_ITEMS, MANY_ITEMS + 1] {
-            assert_eq!(map((0..count).collect(), |it| it + 1), Vec::from_iter(1..=count));
+            assert_eq!(map(0..count, |it| it + 1), Vec::from_iter(1..=count));
         }
     }
 }

@@ -32,6 +32,18 @@ pub(super) struct Case<'c, 'e> {
 pub(super) struct Subject<'s> {
     pub(super) leaf: &'s Leaf,
     pub(super) found: Option<&'s Match>,
+    predicted: OnceCell<Option<Val>>,
+}
+
+impl<'s> Subject<'s> {
+    pub(super) fn new(leaf: &'s Leaf, found: Option<&'s Match>) -> Self {
+        Self { leaf, found, predicted: OnceCell::new() }
+    }
+
+    /// What the configuration gives for it. Several checks ask.
+    pub(super) fn predicted<'e>(&self, cx: &Cx<'e>, case: &Case<'_, 'e>) -> Option<&Val> {
+        self.predicted.get_or_init(|| cx.predictor().leaf(case, &self.path)).as_ref()
+    }
 }
 
 impl Deref for Subject<'_> {
@@ -54,8 +66,13 @@ pub(super) enum Configured {
 impl<'c, 'e> Case<'c, 'e> {
     pub(super) fn new(cx: &'c Cx<'e>, change: ChangeId, values: &'c Values) -> Self {
         let resource = &cx.plan[change];
-        let (place, refresh) = (cx.graph.place(change), cx.refresh(resource));
+        let (place, refresh) = (cx.graph.place(change), cx.refreshes.of(resource));
         Self { change, resource, place, values, refresh, last_applied: OnceCell::new(), arguments: RefCell::default() }
+    }
+
+    /// With the result of [`Self::last_applied`], if that is known already.
+    pub(super) fn knowing(self, last_applied: Option<Value>) -> Self {
+        Self { last_applied: last_applied.map(Some).map_or_else(OnceCell::new, OnceCell::from), ..self }
     }
 
     pub(super) fn site(&self, path: &AttrPath) -> Site {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::context::Cx;
 use super::opinion::Reason;
@@ -121,7 +121,7 @@ pub(super) fn build(cx: &Cx<'_>, findings: &mut [Finding]) -> Vec<Cause> {
         let of_leaves = finding.leaves.iter_mut().filter_map(|leaf| leaf.cause.as_mut());
         finding.causes.iter_mut().chain(of_leaves).for_each(|cause| *cause = numbers[cause]);
     }
-    let mut causes: Vec<_> = groups.iter().map(|(key, reasons)| describe(cx, key, reasons)).collect();
+    let mut causes: Vec<_> = groups.iter_mut().map(|(key, reasons)| describe(cx, key, reasons)).collect();
     for (number, (key, reasons)) in groups.iter().enumerate() {
         if matches!(key, CauseKey::DependsOn { .. } | CauseKey::Pending { .. })
             && let Some(behind) = reasons.iter().find_map(|reason| reason.other)
@@ -145,10 +145,12 @@ fn date(cx: &Cx<'_>, history: &History, findings: &[Finding], causes: &mut [Caus
     }
 }
 
-fn describe(cx: &Cx<'_>, key: &CauseKey, reasons: &[Reason]) -> Cause {
-    let mut sites: Vec<_> = reasons.iter().filter_map(|reason| reason.site.clone()).collect();
+/// Takes the sites out of the reasons.
+fn describe(cx: &Cx<'_>, key: &CauseKey, reasons: &mut [Reason]) -> Cause {
+    let evidence = evidence(reasons);
+    let mut sites: Vec<_> = reasons.iter_mut().filter_map(|reason| reason.site.take()).collect();
     let at_first_site = || locate_site(cx, sites.first()?);
-    let mut cause = match key {
+    let cause = match key {
         CauseKey::Rule(ById(rule)) => {
             let rival = reasons.iter().find_map(|reason| reason.other).map(|it| cx.plan[it].address.to_string());
             let root = Root::Rule { rule: Arc::clone(rule), rival };
@@ -239,16 +241,18 @@ fn describe(cx: &Cx<'_>, key: &CauseKey, reasons: &[Reason]) -> Cause {
         .at(at_first_site()),
         CauseKey::Accepted { reason, .. } => Cause::new(Root::Accepted, "Accepted in the triage config", reason),
     };
-    let (direct, knock_ons): (Vec<_>, Vec<_>) = reasons.iter().partition(|reason| reason.site.is_some());
-    for line in direct.into_iter().chain(knock_ons).flat_map(|reason| &reason.evidence) {
-        if cause.evidence.len() < MOST_EVIDENCE_LINES && !cause.evidence.iter().any(|known| known == line) {
-            cause.evidence.push(line.to_string());
-        }
-    }
     sites.sort_by(|one, other| (one.change, &one.path).cmp(&(other.change, &other.path)));
     sites.dedup();
     let kind = if let Some(Blame::Kind(kind)) = key.blame() { Some(kind) } else { None };
-    Cause { sites, kind, ..cause }
+    Cause { sites, kind, evidence, ..cause }
+}
+
+/// What was seen where the cause shows directly comes first.
+fn evidence(reasons: &[Reason]) -> Vec<String> {
+    let with_site = |has_one| reasons.iter().filter(move |reason| reason.site.is_some() == has_one);
+    let mut seen = HashSet::default();
+    let lines = with_site(true).chain(with_site(false)).flat_map(|reason| &reason.evidence);
+    lines.filter(|line| seen.insert(*line)).take(MOST_EVIDENCE_LINES).map(ToString::to_string).collect()
 }
 
 /// Where a site's argument is written, or else its block.

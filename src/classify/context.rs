@@ -34,11 +34,21 @@ pub(super) struct Cx<'e> {
     /// In seconds since 1970, where the plan's clocks disagree on it.
     pub(super) last_apply: Option<i64>,
     pub(super) judged: Judged,
-    refreshes: HashMap<&'e str, &'e ResourceChange>,
+    pub(super) refreshes: Refreshes<'e>,
     /// The addresses that invoke an action.
     invoking: HashSet<&'e str>,
     arguments: OnceCell<Arguments>,
     disagreement: OnceCell<Option<String>>,
+}
+
+/// The refresh's records of the resources that changed outside Terraform, by address.
+pub(super) struct Refreshes<'e>(HashMap<&'e str, &'e ResourceChange>);
+
+impl<'e> Refreshes<'e> {
+    pub(super) fn of(&self, resource: &ResourceChange) -> Option<&'e ResourceChange> {
+        let addresses = [Some(resource.address.as_str()), resource.previous_address.as_deref()];
+        addresses.into_iter().flatten().find_map(|address| self.0.get(address).copied())
+    }
 }
 
 /// Indexes and results that are worked out on first use. Each is opaque outside its own module.
@@ -78,7 +88,7 @@ impl<'e> Cx<'e> {
             keeps_trails,
             last_apply,
             judged: Judged::for_plan(plan),
-            refreshes: refreshes.collect(),
+            refreshes: Refreshes(refreshes.collect()),
             invoking: plan.invocations.iter().filter_map(|it| it.trigger.as_deref()).collect(),
             arguments: OnceCell::new(),
             disagreement: OnceCell::new(),
@@ -87,7 +97,7 @@ impl<'e> Cx<'e> {
 
     /// The finding for a pending change, or `None` if it depends on itself or lies too many changes away.
     pub(super) fn finding(&self, change: ChangeId) -> Option<&Finding> {
-        let judge = || resource::judge(self, change, Preparer::new(self.inputs).prepare(change).as_mut());
+        let judge = || resource::judge(self, change, Preparer::new(self.inputs).prepare(change, None).as_mut());
         let finding = || self.judged.get_or_judge(change, judge);
         if self.judged.is_begun(change) { finding() } else { self.budget().deeper(finding)? }
     }
@@ -112,12 +122,6 @@ impl<'e> Cx<'e> {
 
     pub(super) fn locate(&self, span: Option<Span>) -> Option<Location> {
         Some(self.inputs.source?.locate(span?))
-    }
-
-    /// The refresh's record of a resource that changed outside Terraform.
-    pub(super) fn refresh(&self, resource: &ResourceChange) -> Option<&'e ResourceChange> {
-        let addresses = [Some(resource.address.as_str()), resource.previous_address.as_deref()];
-        addresses.into_iter().flatten().find_map(|address| self.refreshes.get(address).copied())
     }
 
     pub(super) fn triggers_action(&self, resource: &ResourceChange) -> bool {

@@ -102,8 +102,10 @@ fn classify(inputs: Inputs<'_>, keeps_trails: bool) -> Triage {
 
 fn judge_all(cx: &mut Cx<'_>) -> Vec<Finding> {
     let (preparer, pending) = (Preparer::new(cx.inputs), &cx.judged.pending);
+    let (plan, refreshes) = (cx.plan, &cx.refreshes);
+    let prepare = |change| preparer.prepare(change, refreshes.of(&plan[change]));
     thread::scope(|scope| {
-        let queue = Queue::start(scope, preparer, pending);
+        let queue = Queue::start(scope, &prepare, pending);
         queue.for_each(|change, prepared| _ = cx.judged.get_or_judge(change, || resource::judge(cx, change, prepared)));
     });
     std::mem::take(&mut cx.judged).into_findings()

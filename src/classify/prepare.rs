@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::Inputs;
+use crate::equivalence::empty::is_empty;
 use crate::knowledge::{Knowledge, Match, Subject, TRAITS};
 use crate::plan::leaves::{Leaf, Values};
 use crate::plan::path::AttrPath;
-use crate::plan::{Action, ChangeId, Plan};
+use crate::plan::{Action, ChangeId, Plan, ResourceChange};
 use crate::source::provider_version;
 
 pub(super) struct Prepared {
@@ -16,6 +17,8 @@ pub(super) struct Prepared {
     pub(super) leaves: Vec<Leaf>,
     /// One for each leaf of an update or a replacement.
     pub(super) matches: Vec<Option<Match>>,
+    /// What the last apply wrote, where the checks are likely to ask.
+    pub(super) last_applied: Option<Value>,
 }
 
 #[derive(Clone, Copy)]
@@ -32,13 +35,18 @@ impl<'e> Preparer<'e> {
     }
 
     /// `None` if the values nest too deeply.
-    pub(super) fn prepare(self, change: ChangeId) -> Option<Prepared> {
+    pub(super) fn prepare(self, change: ChangeId, refresh: Option<&ResourceChange>) -> Option<Prepared> {
         let planned = &self.plan[change].change;
         let values = Values::of(planned).ok()?;
         let leaves = values.leaves();
         let has_two_sides = matches!(planned.action, Action::Update | Action::Replace { .. });
         let matches = if has_two_sides { self.explain(change, &values, &leaves) } else { Vec::new() };
-        Some(Prepared { values, leaves, matches })
+        let is_open = |(leaf, found): (&Leaf, &Option<Match>)| {
+            leaf.unknown.is_empty() && found.is_none() && !(is_empty(&leaf.before) && is_empty(&leaf.after))
+        };
+        let asked_for = refresh.filter(|_| leaves.iter().zip(&matches).any(is_open));
+        let last_applied = asked_for.and_then(|refresh| refresh.change.before.parse().ok());
+        Some(Prepared { values, leaves, matches, last_applied })
     }
 
     pub(super) fn explain(self, change: ChangeId, values: &Values, leaves: &[Leaf]) -> Vec<Option<Match>> {

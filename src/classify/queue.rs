@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::Scope;
 
-use super::prepare::{Prepared, Preparer};
+use super::prepare::Prepared;
 use crate::plan::ChangeId;
 
 /// Few changes wait at once, so that little of a plan is ever held parsed.
@@ -15,9 +15,10 @@ const BATCH: usize = 16;
 const BATCHES_AHEAD: usize = 8;
 
 type Batch = Vec<(ChangeId, Option<Prepared>)>;
+type Prepare<'p> = &'p (dyn Fn(ChangeId) -> Option<Prepared> + Sync);
 
 struct Work<'w> {
-    preparer: Preparer<'w>,
+    prepare: Prepare<'w>,
     changes: &'w [ChangeId],
     claimed: AtomicUsize,
 }
@@ -27,7 +28,7 @@ impl Work<'_> {
     fn take(&self) -> Option<(usize, Batch)> {
         let number = self.claimed.fetch_add(1, Ordering::Relaxed);
         let changes = self.changes.chunks(BATCH).nth(number)?;
-        Some((number, changes.iter().map(|change| (*change, self.preparer.prepare(*change))).collect()))
+        Some((number, changes.iter().map(|change| (*change, (self.prepare)(*change))).collect()))
     }
 }
 
@@ -39,8 +40,8 @@ pub(super) struct Queue<'w> {
 }
 
 impl<'w> Queue<'w> {
-    pub(super) fn start<'s>(scope: &'s Scope<'s, 'w>, preparer: Preparer<'w>, changes: &'w [ChangeId]) -> Self {
-        let work = Arc::new(Work { preparer, changes, claimed: AtomicUsize::new(0) });
+    pub(super) fn start<'s>(scope: &'s Scope<'s, 'w>, prepare: Prepare<'w>, changes: &'w [ChangeId]) -> Self {
+        let work = Arc::new(Work { prepare, changes, claimed: AtomicUsize::new(0) });
         let ((hand_over, ready), (give_back, spent)) = (mpsc::sync_channel(BATCHES_AHEAD), mpsc::channel());
         let shared = Arc::clone(&work);
         if changes.len() > 2 * BATCH {

@@ -20,11 +20,11 @@ pub(super) fn judge(cx: &Cx<'_>, change: ChangeId, prepared: Option<&mut Prepare
         location: cx.graph.place(change).and_then(|place| cx.locate(place.block()?.span)),
         ..Finding::default()
     };
-    let Some(Prepared { values, leaves, matches }) = prepared else {
+    let Some(Prepared { values, leaves, matches, last_applied }) = prepared else {
         finding.notes.push("Its values nest too deeply to be compared.".to_owned());
         return finding;
     };
-    let (case, leaves) = (Case::new(cx, change, values), std::mem::take(leaves));
+    let (case, leaves) = (Case::new(cx, change, values).knowing(last_applied.take()), std::mem::take(leaves));
     let traces = cx.origins.as_ref().map(|origins| match origins {
         Ok(origins) => origins.traces(change, values, &leaves),
         Err(why) => Traces::uniform(Trace::gap(*why), &leaves),

@@ -53,7 +53,7 @@ impl<'s> Fixer<'s> {
                     values: resource.change.after.parse().ok()?,
                 })
             };
-            let staying = typed.filter(|it| it.mode == Mode::Managed).filter(stays).collect();
+            let staying: Vec<_> = typed.filter(|it| it.mode == Mode::Managed).filter(stays).collect();
             Vec::from_iter(threads::map(staying, party).into_iter().flatten())
         };
         let parents = of_types(&rule.types);

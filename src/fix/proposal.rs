@@ -9,7 +9,7 @@ use super::offer::{Offer, Offered};
 use super::repository::{Repository, unit_around};
 use super::target::BlockId;
 use super::workspace::Home;
-use crate::classify::{Cause, Inputs, Root, Triage};
+use crate::classify::{Cause, Fix, Inputs, Root, Triage};
 use crate::files::repository_root;
 use crate::plan::path::AttrPath;
 use crate::plan::{Action, Mode};
@@ -43,8 +43,8 @@ pub(super) struct Considered {
 }
 
 impl Proposal {
-    /// Gives every cause of one more plan its fixes, best first. Whether they are safe is not settled yet.
-    pub(crate) fn add(&mut self, inputs: Inputs<'_>, triage: &mut Triage) {
+    /// Gives the fixes for each cause of one more plan, best first. Whether they are safe is not settled yet.
+    pub(crate) fn add(&mut self, inputs: Inputs<'_>, triage: &Triage) -> Vec<Vec<Fix>> {
         let started = Instant::now();
         let home = self.home(inputs);
         let fixer = Fixer::new(inputs, triage, home.as_ref());
@@ -55,13 +55,15 @@ impl Proposal {
         for finding in &triage.findings {
             finding.causes.iter().for_each(|id| reached[id.0].push(inputs.plan[finding.change].address.to_string()));
         }
-        let causes = triage.causes.iter_mut().zip(offers).zip(reached);
-        let causes = causes.map(|((cause, offers), addresses)| consider(inputs, cause, offers, addresses)).collect();
+        let causes = triage.causes.iter().zip(offers).zip(reached);
+        let (causes, fixes) =
+            causes.map(|((cause, offers), addresses)| consider(inputs, cause, offers, addresses)).unzip();
         let plan = inputs.plan;
         let is_all_loaded = inputs.source.is_some_and(|source| source.warning().is_none());
         let lists_all = is_all_loaded && !(plan.from_text || plan.partial || plan.errored);
         self.plans.push(Planned { home, blocks, lists_all, causes });
         tracing::debug!("proposed fixes in {:.1?}", started.elapsed());
+        fixes
     }
 
     /// Plans of one repository share what is found out about it.
@@ -75,20 +77,20 @@ impl Proposal {
     }
 }
 
-fn consider(inputs: Inputs<'_>, cause: &mut Cause, offers: Vec<Offer>, addresses: Vec<String>) -> Considered {
+fn consider(inputs: Inputs<'_>, cause: &Cause, offers: Vec<Offer>, addresses: Vec<String>) -> (Considered, Vec<Fix>) {
     let left = why_left(&offers).map(|reason| inputs.secrets().prose(&reason));
     let place = cause.location.as_ref().map(|it| format!(" ({}:{})", it.file, it.line)).unwrap_or_default();
     let title = inputs.secrets().prose(&format!("{}{place}", cause.title));
-    let mut remedies = Vec::new();
+    let (mut fixes, mut remedies) = (Vec::new(), Vec::new());
     for (index, offer) in offers.into_iter().enumerate() {
-        cause.fixes.push(offer.fix);
+        fixes.push(offer.fix);
         remedies.extend(offer.remedies.into_iter().map(|mut offered| {
             offered.remedy.doubt = offered.remedy.doubt.map(|doubt| inputs.secrets().prose(&doubt));
             (index, offered)
         }));
     }
     let rule = if let Root::Rule { rule, .. } = &cause.root { Some(rule.id.clone()) } else { None };
-    Considered { title, rule, addresses, remedies, left }
+    (Considered { title, rule, addresses, remedies, left }, fixes)
 }
 
 fn why_left(offers: &[Offer]) -> Option<String> {

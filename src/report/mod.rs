@@ -22,7 +22,7 @@ pub(crate) mod tests;
 mod why;
 mod wording;
 
-pub(crate) use build::build;
+pub(crate) use build::{Groundwork, build};
 pub(crate) use draft::draft_rule;
 pub(crate) use model::*;
 pub(crate) use why::why;

@@ -34,9 +34,10 @@ use crate::files::Overlay;
 use crate::fix::{Amendment, Proposal};
 use crate::plan::Plan;
 use crate::plan::read::Content;
-use crate::report::{self, Report};
+use crate::report::{self, Groundwork, Report};
 use crate::snapshot::Bundle;
 pub(crate) use crate::source::Checkout;
+use crate::threads;
 
 const SINGLE_PLAN_ONLY: &str = "--name, --source, --baseline, --history and --log go with a single plan only";
 const NO_SOURCE: &str = "No source was found, so less is proven, and there are no locations or patches. Keep each \
@@ -88,7 +89,13 @@ pub(crate) fn report(request: &Request<'_>, config: &Config) -> Result<Outcome> 
             Item::Report { label, json } => stored(request, json).with_context(|| format!("cannot read {label}"))?,
             Item::Plan(stack, inputs) => {
                 let mut triage = classify::triage(inputs);
-                proposal.add(inputs, &mut triage);
+                let (plan, secrets) = (inputs.plan, inputs.secrets());
+                let (fixes, groundwork) = threads::both(
+                    triage.findings.len() >= threads::MANY_ITEMS,
+                    || proposal.add(inputs, &triage),
+                    || Groundwork::of(plan, &triage.findings, secrets),
+                );
+                triage.causes.iter_mut().zip(fixes).for_each(|(cause, fixes)| cause.fixes = fixes);
                 judged.push(reports.len());
                 // What is missing is said once, of the first plan that it costs something.
                 if inputs.source.is_none() && !inputs.plan.from_text && !triage.causes.is_empty() {
@@ -98,7 +105,7 @@ pub(crate) fn report(request: &Request<'_>, config: &Config) -> Result<Outcome> 
                 used.append(&mut triage.acceptances_used);
                 let fingerprint =
                     request.fingerprints.then(|| memory::fingerprint(request, inputs, &triage)).transpose()?;
-                let mut report = report::build(&stack.name, inputs, triage);
+                let mut report = groundwork.build(&stack.name, inputs, triage);
                 report.plans.iter_mut().for_each(|plan| plan.fingerprint = fingerprint.clone());
                 report.plans.iter_mut().for_each(|plan| plan.short_name = stack.short_name.map(str::to_owned));
                 request.commit.iter().for_each(|commit| report.stamp(commit));
@@ -142,7 +149,7 @@ pub(crate) fn fixes(request: &Request<'_>, config: &Config) -> Result<(Proposal,
     let (mut proposal, mut warnings) = (Proposal::default(), Vec::new());
     for_each_plan(request, config, |_, inputs| {
         let mut triage = classify::triage(inputs);
-        proposal.add(inputs, &mut triage);
+        proposal.add(inputs, &triage);
         let has_folder = inputs.source.is_some_and(|source| source.resolve(".").is_some());
         triage.warnings.extend((!has_folder && !triage.causes.is_empty()).then(|| NO_PATCH.to_owned()));
         for warning in triage.alerts.into_iter().chain(triage.warnings) {

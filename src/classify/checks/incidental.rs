@@ -68,7 +68,7 @@ pub(super) fn unset_against_zero(cx: &Cx<'_>, case: &Case<'_, '_>, leaf: &Subjec
 
 /// An unknown that the code does not set.
 pub(super) fn left_to_provider<'e>(cx: &Cx<'e>, case: &Case<'_, 'e>, leaf: &Subject<'_>) -> Outcome {
-    require(cx.predictor().leaf(case, &leaf.path).is_none(), "The code sets it.")?;
+    require(leaf.predicted(cx, case).is_none(), "The code sets it.")?;
     let is_left = match case.configured(&leaf.path) {
         Configured::No => true,
         Configured::Unsure => is_providers_own(cx, case, leaf),

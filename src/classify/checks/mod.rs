@@ -90,7 +90,7 @@ pub(super) fn weigh_leaves<'e>(
     let weigh = |(leaf, found): (Leaf, &Option<Match>)| {
         let checks = if leaf.unknown.is_empty() { KNOWN_LEAF } else { UNKNOWN_LEAF };
         let mut trail = Vec::new();
-        let opinion = first_answer(checks, cx, case, &Subject { leaf: &leaf, found: found.as_ref() }, &mut trail);
+        let opinion = first_answer(checks, cx, case, &Subject::new(&leaf, found.as_ref()), &mut trail);
         Weighed { leaf, opinion, trail }
     };
     let mut weighed: Vec<_> = leaves.into_iter().zip(matches).map(weigh).collect();
@@ -98,10 +98,10 @@ pub(super) fn weigh_leaves<'e>(
     let is_explained = weighed.iter().any(|it| it.opinion.verdict().is_some());
     for (at, Weighed { leaf, opinion, trail }) in weighed.iter_mut().enumerate() {
         if !is_explained && leaf.unknown.is_empty() && is_empty(&leaf.before) && is_empty(&leaf.after) {
-            *opinion = first_answer(LONE_FLIP, cx, case, &Subject { leaf, found: None }, trail);
+            *opinion = first_answer(LONE_FLIP, cx, case, &Subject::new(leaf, None), trail);
         }
         if let Some(trace) = traces.map(|traces| &traces.leaves[at]) {
-            let (subject, was) = (Subject { leaf, found: matches[at].as_ref() }, opinion.verdict());
+            let (subject, was) = (Subject::new(leaf, matches[at].as_ref()), opinion.verdict());
             *opinion = origin::reconsider(cx, case, &subject, trace, std::mem::take(opinion));
             trail.extend(
                 (cx.keeps_trails && opinion.verdict() != was).then(|| tried("its origin", &Ok(opinion.clone()))),

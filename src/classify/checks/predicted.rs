@@ -17,8 +17,8 @@ pub(super) const NO_SOURCE: Declined = Declined {
 };
 
 pub(super) fn by_prediction<'e>(cx: &Cx<'e>, case: &Case<'_, 'e>, leaf: &Subject<'_>) -> Outcome {
-    let predicted = cx.predictor().leaf(case, &leaf.path).ok_or("No expression for it is known.")?;
-    let compared = Compared::of(cx, case, &predicted, &leaf.before);
+    let predicted = leaf.predicted(cx, case).ok_or("No expression for it is known.")?;
+    let compared = Compared::of(cx, case, predicted, &leaf.before);
     let marks = compared.marks();
     let is_traced = marks.iter().any(roots::is_root);
     let is_plain = !is_traced && !marks.contains(&Mark::Summarised);
@@ -26,16 +26,14 @@ pub(super) fn by_prediction<'e>(cx: &Cx<'e>, case: &Case<'_, 'e>, leaf: &Subject
         return Ok(incidental::unset(cx, case, leaf));
     }
     let mut resemblance = compared.resemblance();
-    if resemblance == Resemblance::Different
-        && !predicted.is_concrete()
-        && may_mean_the_same(cx, case, leaf, &predicted)
+    if resemblance == Resemblance::Different && !predicted.is_concrete() && may_mean_the_same(cx, case, leaf, predicted)
     {
         resemblance = Resemblance::Unsure;
     }
     let opinion = match (resemblance, roots::real_change(marks)) {
-        (Resemblance::Different, _) => match evaluated::equivalent(cx, case, leaf, &predicted) {
+        (Resemblance::Different, _) => match evaluated::equivalent(cx, case, leaf, predicted) {
             Ok(grade) if is_traced => roots::noise(cx, case, leaf, marks, grade),
-            _ => differing(cx, case, leaf, &predicted),
+            _ => differing(cx, case, leaf, predicted),
         },
         (Resemblance::Unsure, Some(change)) => {
             Opinion::real(format!("It follows a real change to `{}`.", cx.plan[change].address))

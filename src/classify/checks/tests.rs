@@ -97,8 +97,8 @@ impl Scene {
     fn asked(&self, check: Check) -> Outcome {
         self.with_inputs(|inputs| {
             let (cx, prepared) =
-                (Cx::new(inputs, None, false, None), Preparer::new(inputs).prepare(ChangeId(0)).unwrap());
-            let subject = Subject { leaf: &prepared.leaves[0], found: prepared.matches[0].as_ref() };
+                (Cx::new(inputs, None, false, None), Preparer::new(inputs).prepare(ChangeId(0), None).unwrap());
+            let subject = Subject::new(&prepared.leaves[0], prepared.matches[0].as_ref());
             check(&cx, &Case::new(&cx, ChangeId(0), &prepared.values), &subject)
         })
     }

@@ -22,7 +22,7 @@ pub(in crate::classify) struct Memory(OnceCell<bool>);
 pub(super) fn known_but_volatile<'e>(cx: &Cx<'e>, case: &Case<'_, 'e>, leaf: &Subject<'_>) -> Outcome {
     const STABLE: &str = "Nothing that is new in every run goes into it.";
     require(*cx.memos.volatility.0.get_or_init(|| may_have_any(cx)), STABLE)?;
-    let predicted = cx.predictor().leaf(case, &leaf.path).ok_or(STABLE)?;
+    let predicted = leaf.predicted(cx, case).ok_or(STABLE)?;
     let mut marks = predicted.all_marks();
     marks.retain(|mark| !makes_unknown(mark));
     let is_direct = marks.iter().any(|mark| matches!(mark, Mark::Volatile { .. } | Mark::VolatileLookup { .. }));
@@ -34,12 +34,12 @@ pub(super) fn known_but_volatile<'e>(cx: &Cx<'e>, case: &Case<'_, 'e>, leaf: &Su
     let is_ruled = leaf.found.is_some_and(|found| found.strength > Strength::Hint);
     require(!(is_looked_up && is_ruled), "A rule knows this very case.")?;
     // With the noise at its old value, a copy is what it was. If that is also what it will be, we miss something.
-    let tells_sides_apart = || Compared::of(cx, case, &predicted, &leaf.after).resemblance() == Resemblance::Different;
+    let tells_sides_apart = || Compared::of(cx, case, predicted, &leaf.after).resemblance() == Resemblance::Different;
     require(is_direct || tells_sides_apart(), "The noise that it copies does not account for its change.")?;
 
-    let old = Compared::of(cx, case, &predicted, &leaf.before);
+    let old = Compared::of(cx, case, predicted, &leaf.before);
     match old.resemblance() {
-        Resemblance::Same if is_copy || gives_planned_value(cx, case, &predicted, leaf) => {
+        Resemblance::Same if is_copy || gives_planned_value(cx, case, predicted, leaf) => {
             Ok(roots::unchanged(cx, case, leaf, &marks, &old))
         }
         Resemblance::Unsure if is_direct => Ok(roots::noise(cx, case, leaf, &marks, Grade::Suspected)),

@@ -23,7 +23,7 @@ pub(super) fn find(plan: &Plan, findings: &[Finding], secrets: &Secrets) -> Vec<
     let pending: HashMap<_, _> = findings.iter().map(|it| (&plan[it.change].address, it)).collect();
     let drifted = plan.drift.iter().filter(|it| it.mode == Mode::Managed && it.change.action == Action::Update);
     let drifted = drifted.filter(|it| !only_reads_nulls_as_empty(it.change.before.text(), it.change.after.text()));
-    let kept = threads::map(drifted.collect(), |resource| {
+    let kept = threads::map(Vec::from_iter(drifted), |resource| {
         let finding = pending.get(&resource.address);
         if finding.is_some_and(|it| plan[it.change].change.action != Action::Update) {
             return None;

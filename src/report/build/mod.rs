@@ -12,8 +12,8 @@ use serde_json::Value;
 use self::arguments::Arguments;
 use super::stateful::holds_state;
 use super::{
-    Action, Attribute, Cause, ChainLink, Diagnostic, Edit, FailedCheck, Fix, IgnoredEdit, Import, Invocation, Location,
-    Move, Output, Protection, Report, Resource, Stack, cause_id, refactor, wording,
+    Action, Attribute, Cause, ChainLink, Diagnostic, Edit, FailedCheck, Fix, IgnoredEdit, Import, Invocation,
+    KeptDrift, Location, Move, Output, Protection, Report, Resource, Stack, cause_id, refactor, wording,
 };
 use crate::classify::{self, Finding, Inputs, JudgedLeaf, Root, Triage};
 use crate::config::{self, Config};
@@ -27,10 +27,28 @@ use crate::verdict::Verdict;
 use crate::{origin, schema, source, threads};
 
 pub(crate) fn build(name: &str, inputs: Inputs<'_>, triage: Triage) -> Report {
-    let builder =
-        Builder { plan: inputs.plan, config: inputs.config, secrets: inputs.secrets(), arguments: OnceLock::new() };
-    let causes = triage.causes.iter().enumerate().map(|(index, cause)| builder.cause(index, cause)).collect();
-    Report::new(vec![builder.stack(name, triage)], causes)
+    Groundwork::of(inputs.plan, &triage.findings, inputs.secrets()).build(name, inputs, triage)
+}
+
+/// The parts of a report that take nothing out of the findings, and so can be made while the fixes are.
+pub(crate) struct Groundwork {
+    /// One for each finding.
+    addresses: Vec<String>,
+    kept_drift: Vec<KeptDrift>,
+}
+
+impl Groundwork {
+    pub(crate) fn of(plan: &Plan, findings: &[Finding], secrets: &Secrets) -> Self {
+        let addresses = findings.iter().map(|finding| secrets.address(&plan[finding.change].address)).collect();
+        Self { addresses, kept_drift: kept_drift::find(plan, findings, secrets) }
+    }
+
+    pub(crate) fn build(self, name: &str, inputs: Inputs<'_>, triage: Triage) -> Report {
+        let builder =
+            Builder { plan: inputs.plan, config: inputs.config, secrets: inputs.secrets(), arguments: OnceLock::new() };
+        let causes = triage.causes.iter().enumerate().map(|(index, cause)| builder.cause(index, cause)).collect();
+        Report::new(vec![builder.stack(name, triage, self)], causes)
+    }
 }
 
 struct Builder<'b> {
@@ -41,7 +59,7 @@ struct Builder<'b> {
 }
 
 impl Builder<'_> {
-    fn stack(&self, name: &str, triage: Triage) -> Stack {
+    fn stack(&self, name: &str, triage: Triage, Groundwork { addresses, kept_drift }: Groundwork) -> Stack {
         let Self { plan, secrets, .. } = self;
         let mut warnings = self.lines(plan.warnings.iter().chain(&triage.warnings));
         if secrets.hides_values(plan) {
@@ -69,8 +87,9 @@ impl Builder<'_> {
             path: secrets.path(path),
             edit: self.edit(edit),
         });
-        let kept_drift = kept_drift::find(plan, &triage.findings, secrets);
-        let resources = threads::map(triage.findings, |finding| self.resource(&plan[finding.change], finding));
+        let findings = triage.findings.into_iter().zip(addresses);
+        let resources =
+            threads::map(findings, |(finding, address)| self.resource(&plan[finding.change], address, finding));
         Stack {
             name: name.to_owned(),
             terraform_version: plan.terraform_version.as_deref().map(|version| secrets.prose(version)),
@@ -95,8 +114,8 @@ impl Builder<'_> {
         }
     }
 
-    /// The finding's values move into its entry.
-    fn resource(&self, resource: &ResourceChange, finding: Finding) -> Resource {
+    /// The finding's values move into its entry. The address is redacted already.
+    fn resource(&self, resource: &ResourceChange, address: String, finding: Finding) -> Resource {
         let (change, action) = (&resource.change, action(&resource.change.action));
         let sides = LazyCell::new(|| [&change.before, &change.after].map(|side| side.parse().unwrap_or_default()));
         let unmarked = self.secrets.unmarked(resource, || &sides);
@@ -119,7 +138,7 @@ impl Builder<'_> {
         });
         let attributes: Vec<_> = attributes.collect();
         Resource {
-            address: self.secrets.address(&resource.address),
+            address,
             deposed: resource.deposed.as_deref().map(|key| self.secrets.prose(key)),
             action,
             create_before_destroy: change.action == plan::Action::Replace { create_first: true },
@@ -194,7 +213,7 @@ impl Builder<'_> {
         let drifted = |leaf| JudgedLeaf { leaf, verdict: Some(Verdict::Drift), ..JudgedLeaf::default() };
         let leaves = leaves.into_iter().flatten().filter(|leaf| !is_trivial(leaf)).map(drifted);
         let finding = Finding { verdict: Verdict::Drift, leaves: leaves.collect(), ..Finding::default() };
-        (!is_void).then(|| self.resource(resource, finding))
+        (!is_void).then(|| self.resource(resource, self.secrets.address(&resource.address), finding))
     }
 
     fn diagnostic(&self, plan::Diagnostic { summary, detail, file, line }: &plan::Diagnostic) -> Diagnostic {
