@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::configuration::Configuration;
+use super::entries::{self, Entry};
 use super::marks::may_mark;
 use super::{
     Action, Change, FailedCheck, Invocation, Mode, Plan, Raw, ResourceChange, StateResource, Verbatim, address, size,
@@ -24,6 +25,9 @@ const DESCRIPTIVE: [&str; 6] = [
     "provider_schemas",
 ];
 
+/// Of a module whose address is copied into each of its resources.
+const LONGEST_PREFIX: usize = 512;
+
 /// A JSON object that may be a plan.
 #[derive(Default)]
 pub(crate) struct Document<'a> {
@@ -33,10 +37,10 @@ pub(crate) struct Document<'a> {
     complete: Option<bool>,
     applyable: Option<bool>,
     planned_values: Option<Verbatim<'a>>,
-    pub(super) resource_changes: Option<Vec<ResourceChange>>,
-    resource_drift: Option<Vec<ResourceChange>>,
-    action_invocations: Option<Vec<ActionInvocation>>,
-    output_changes: Option<BTreeMap<String, Change>>,
+    pub(super) resource_changes: Option<Vec<Entry<ResourceChange>>>,
+    resource_drift: Option<Vec<Entry<ResourceChange>>>,
+    action_invocations: Option<Vec<Entry<ActionInvocation>>>,
+    output_changes: Option<BTreeMap<String, Entry<Change>>>,
     checks: Option<Vec<Check>>,
     variables: Option<BTreeMap<String, Variable>>,
     pub(super) prior_state: Option<State<'a>>,
@@ -61,8 +65,9 @@ impl<'de> Visitor<'de> for Document<'de> {
     }
 
     fn visit_map<M: MapAccess<'de>>(mut self, mut members: M) -> Result<Self, M::Error> {
+        entries::add(entries::ENTRIES_FOR_A_PLAN)?;
         let mut seen = HashSet::new();
-        while let Some(name) = members.next_key::<String>()? {
+        while let Some(Entry(name)) = members.next_key::<Entry<String>>()? {
             match name.as_str() {
                 "terraform_version" => self.terraform_version = members.next_value()?,
                 "timestamp" => self.timestamp = members.next_value()?,
@@ -74,11 +79,11 @@ impl<'de> Visitor<'de> for Document<'de> {
                 "resource_drift" => self.resource_drift = members.next_value()?,
                 "action_invocations" => self.action_invocations = members.next_value()?,
                 "output_changes" => self.output_changes = members.next_value()?,
-                "checks" => self.checks = size::parsed(members.next_value()?, size::MOST_VALUES)?,
-                "variables" => self.variables = size::parsed(members.next_value()?, size::MOST_VALUES)?,
+                "checks" => self.checks = entries::member(members.next_value()?, size::MOST_VALUES)?,
+                "variables" => self.variables = entries::member(members.next_value()?, size::MOST_VALUES)?,
                 "prior_state" => self.prior_state = members.next_value()?,
                 "configuration" => {
-                    self.configuration = size::parsed(members.next_value()?, size::MOST_CONFIGURED_VALUES)?
+                    self.configuration = entries::member(members.next_value()?, size::MOST_CONFIGURED_VALUES)?
                 }
                 "deferred_changes" | "deferred_action_invocations" => {
                     self.defers |= has_content(members.next_value()?);
@@ -107,7 +112,7 @@ impl<'a> Document<'a> {
         }
         let errored = self.errored == Some(true);
         let lost_changes = !errored && self.has_lost_its_changes();
-        let mut changes = self.resource_changes.unwrap_or_default();
+        let mut changes = entries::listed(self.resource_changes);
         changes.retain(|resource| !opens_ephemeral(resource));
         let unknown = self.unknown.iter().map(|name| format!("(unknown part of the plan: {name})"));
         changes.extend(unknown.map(ResourceChange::stand_in));
@@ -117,9 +122,9 @@ impl<'a> Document<'a> {
             errored,
             partial: (self.complete == Some(false) || self.defers) && !errored,
             changes,
-            drift: self.resource_drift.unwrap_or_default(),
-            invocations: self.action_invocations.into_iter().flatten().map(Invocation::from).collect(),
-            outputs: self.output_changes.unwrap_or_default(),
+            drift: entries::listed(self.resource_drift),
+            invocations: self.action_invocations.into_iter().flatten().map(|it| it.0.into()).collect(),
+            outputs: self.output_changes.into_iter().flatten().map(|(name, change)| (name, change.0)).collect(),
             failed_checks: self.checks.into_iter().flatten().flat_map(Check::failures).collect(),
             variables: self.variables.into_iter().flatten().map(|(name, variable)| (name, variable.value)).collect(),
             configuration: self.configuration.unwrap_or_default(),
@@ -140,7 +145,7 @@ impl<'a> Document<'a> {
         if self.resource_changes.as_ref().is_some_and(|changes| !changes.is_empty()) {
             return false;
         }
-        let changes_an_output = self.output_changes.iter().flatten().any(|(_, it)| it.action != Action::NoOp);
+        let changes_an_output = self.output_changes.iter().flatten().any(|(_, it)| it.0.action != Action::NoOp);
         let does_something_else = changes_an_output
             || self.defers
             || !self.unknown.is_empty()
@@ -153,9 +158,18 @@ impl<'a> Document<'a> {
         let Ok(planned) = serde_json::from_str::<StateValues<'_>>(planned.0) else { return true };
         let prior = self.prior_state.as_ref().and_then(|state| state.values.as_ref());
         let planned = planned.root_module.managed();
+        let is_planned = |prior: BTreeMap<_, _>| {
+            prior.keys().eq(planned.keys())
+                && prior.values().zip(planned.values()).all(|(old, new)| is_same(*old, *new))
+        };
         !planned.is_empty()
-            && (self.resource_changes.is_none() || prior.is_none_or(|prior| prior.root_module.managed() != planned))
+            && (self.resource_changes.is_none() || !prior.is_some_and(|prior| is_planned(prior.root_module.managed())))
     }
+}
+
+fn is_same(old: Verbatim<'_>, new: Verbatim<'_>) -> bool {
+    let parse = |side: Verbatim<'_>| size::holds_at_most(side.0, size::MOST_VALUES).then(|| side.parse().ok())?;
+    old.0 == new.0 || parse(old).is_some_and(|old| Some(old) == parse(new))
 }
 
 /// OpenTofu lists the ephemeral resources that it will open, which changes nothing.
@@ -251,13 +265,13 @@ struct StateModule<'a> {
     #[serde(default)]
     address: String,
     #[serde(borrow, default)]
-    resources: Vec<StateEntry<'a>>,
+    resources: Vec<Entry<StateResourceText<'a>>>,
     #[serde(borrow, default)]
-    child_modules: Vec<StateModule<'a>>,
+    child_modules: Vec<Entry<StateModule<'a>>>,
 }
 
 #[derive(Deserialize)]
-struct StateEntry<'a> {
+struct StateResourceText<'a> {
     #[serde(borrow)]
     address: Cow<'a, str>,
     #[serde(default)]
@@ -272,14 +286,14 @@ struct StateEntry<'a> {
 
 impl<'a> StateModule<'a> {
     /// The values of the managed resources at any depth, by module, address and index.
-    fn managed(&self) -> BTreeMap<[&str; 3], Option<Value>> {
-        let own = self.resources.iter().filter(|entry| entry.mode == Mode::Managed);
-        let own = own.map(|entry| ([&self.address, &*entry.address, entry.index.0], entry.values.parse().ok()));
-        own.chain(self.child_modules.iter().flat_map(Self::managed)).collect()
+    fn managed(&self) -> BTreeMap<[&str; 3], Verbatim<'a>> {
+        let own = self.resources.iter().map(|entry| &entry.0).filter(|entry| entry.mode == Mode::Managed);
+        let own = own.map(|entry| ([&self.address, &*entry.address, entry.index.0], entry.values));
+        own.chain(self.child_modules.iter().flat_map(|child| child.0.managed())).collect()
     }
 
     fn collect_into(self, plan: &mut Plan) {
-        for entry in self.resources {
+        for Entry(entry) in self.resources {
             let list = match entry.mode {
                 Mode::Data => &mut plan.lookups,
                 Mode::Managed if may_mark(entry.sensitive_values.0) => &mut plan.sensitive_state,
@@ -288,6 +302,10 @@ impl<'a> StateModule<'a> {
             // Terraform 0.12 leaves the module and the index out of a state's addresses.
             let mut address = entry.address.into_owned();
             if !self.address.is_empty() && !address.starts_with("module.") {
+                if self.address.len() > LONGEST_PREFIX {
+                    return plan
+                        .fail(format!("A module's address is longer than the limit of {LONGEST_PREFIX} bytes."));
+                }
                 address = format!("{}.{address}", self.address);
             }
             if entry.index.0 != "null" && !address.ends_with(']') {
@@ -296,7 +314,7 @@ impl<'a> StateModule<'a> {
             let [values, sensitive_values] = [entry.values, entry.sensitive_values].map(Raw::copied);
             list.push(StateResource { address, values, sensitive_values });
         }
-        for child in self.child_modules {
+        for Entry(child) in self.child_modules {
             child.collect_into(plan);
         }
     }
@@ -340,6 +358,20 @@ mod tests {
         let opened = |address| json!({"address": address, "change": {"actions": ["open"]}});
         let changes = ["module.m.ephemeral.t.n", "t.ephemeral"].map(opened);
         assert_eq!(addresses(&parse(&json!({"resource_changes": changes}).to_string())), ["t.ephemeral"]);
+    }
+
+    #[test]
+    fn a_modules_address_is_put_before_those_that_lack_it_unless_it_is_too_long() {
+        let read = |module: &str, address: &str| {
+            let module = json!({"address": module, "resources": [{"address": address, "mode": "data"}]});
+            let state = json!({"values": {"root_module": {"child_modules": [module]}}});
+            let plan = parse(&json!({"resource_changes": [], "prior_state": state}).to_string());
+            (plan.errored, plan.lookups.first().map(|it| it.address.clone()))
+        };
+        let long = format!("module.{}", "m".repeat(LONGEST_PREFIX));
+        assert_eq!(read("module.m", "data.t.n"), (false, Some("module.m.data.t.n".to_owned())));
+        assert_eq!(read(&long, "data.t.n"), (true, None));
+        assert!(!read(&long, &format!("{long}.data.t.n")).0);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 pub(crate) mod address;
 pub(crate) mod configuration;
+mod entries;
 mod ids;
 pub(crate) mod json;
 pub(crate) mod leaves;

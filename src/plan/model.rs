@@ -6,10 +6,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::Verbatim;
 use super::configuration::Configuration;
 use super::marks::may_mark;
 use super::path::{AttrPath, Mask, Step};
+use super::{Verbatim, entries, size};
 
 /// How Terraform shows a value that the plan does not know.
 pub(crate) const UNKNOWN: &str = "(known after apply)";
@@ -170,7 +170,7 @@ impl ResourceChange {
 
 #[derive(Debug, Default, Deserialize)]
 pub(crate) struct Change {
-    #[serde(rename = "actions")]
+    #[serde(rename = "actions", deserialize_with = "action")]
     pub(crate) action: Action,
     #[serde(default)]
     pub(crate) before: Raw,
@@ -185,7 +185,13 @@ pub(crate) struct Change {
     #[serde(default, deserialize_with = "paths")]
     pub(crate) replace_paths: Vec<AttrPath>,
     /// Present, and usually holding an `id`, when the resource is being imported.
+    #[serde(default, deserialize_with = "entries::whole")]
     pub(crate) importing: Option<Value>,
+}
+
+fn action<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Action, D::Error> {
+    const MOST_WORDS: usize = 100;
+    size::parsed(Verbatim::deserialize(deserializer)?, MOST_WORDS)
 }
 
 /// Most mark nothing, and need not be kept.
@@ -196,7 +202,7 @@ fn marks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Raw, D::Error> {
 
 /// A step that is neither key nor index (a set's element) cuts the path short, so that it covers more.
 fn paths<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<AttrPath>, D::Error> {
-    let paths = Option::<Vec<Vec<Value>>>::deserialize(deserializer)?.unwrap_or_default();
+    let paths = entries::whole::<Option<Vec<Vec<Value>>>, D>(deserializer)?.unwrap_or_default();
     Ok(paths.iter().map(|steps| AttrPath(steps.iter().map_while(Step::from_json).collect())).collect())
 }
 

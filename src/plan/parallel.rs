@@ -8,12 +8,15 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::thread::{self, Scope, ScopedJoinHandle};
 
+use memchr::arch::all::packedpair::HeuristicFrequencyRank;
+use memchr::memmem::FinderBuilder;
 use serde::Deserialize;
 use serde::de::value::{MapAccessDeserializer, StrDeserializer, UnitDeserializer};
 use serde::de::{DeserializeSeed, Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::{Deserializer, Error};
 
 use super::ResourceChange;
+use super::entries::{self, Entry};
 use super::json::Document;
 
 /// The document that `json` starts with, and its length. `None` leaves it to the plain reader, and its messages.
@@ -48,7 +51,7 @@ pub(super) fn value_at<'a, S: DeserializeSeed<'a>>(
 }
 
 /// A list with room for the changes. Growing would copy it into new pages, and room that is never used takes none.
-struct Changes(Vec<ResourceChange>);
+struct Changes(Vec<Entry<ResourceChange>>);
 
 impl Changes {
     fn of(json: &str) -> Self {
@@ -59,7 +62,7 @@ impl Changes {
 }
 
 impl<'a> DeserializeSeed<'a> for Changes {
-    type Value = Vec<ResourceChange>;
+    type Value = Vec<Entry<ResourceChange>>;
 
     fn deserialize<D: serde::Deserializer<'a>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
         deserializer.deserialize_seq(self)
@@ -67,7 +70,7 @@ impl<'a> DeserializeSeed<'a> for Changes {
 }
 
 impl<'a> Visitor<'a> for Changes {
-    type Value = Vec<ResourceChange>;
+    type Value = Vec<Entry<ResourceChange>>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("changes")
@@ -81,7 +84,17 @@ impl<'a> Visitor<'a> for Changes {
     }
 }
 
-type Guess<T> = Option<(T, Range<usize>)>;
+/// The search looks for a name's rarest bytes first, and by default takes those for its quote and its colon.
+struct InPlans;
+
+impl HeuristicFrequencyRank for InPlans {
+    fn rank(&self, byte: u8) -> u8 {
+        b"hgp_cuonirsate:\"".iter().position(|known| *known == byte).unwrap_or(0) as u8
+    }
+}
+
+/// A value, where it was read from, and how many entries it has.
+type Guess<T> = Option<(T, Range<usize>, usize)>;
 
 /// One member, being read on another thread.
 struct Ahead<'s, T> {
@@ -100,15 +113,18 @@ impl<'s, T: Send + 's> Ahead<'s, T> {
     ) -> Self {
         let guess = move || {
             let label = format!("\"{name}\":");
-            let start = from + memchr::memmem::find(&json.as_bytes()[from..], label.as_bytes())? + label.len();
-            value_at(json, start, seed).ok().map(|(value, end)| (value, start..end))
+            let start = from
+                + FinderBuilder::new().build_forward_with_ranker(InPlans, &label).find(&json.as_bytes()[from..])?
+                + label.len();
+            value_at(json, start, seed).ok().map(|(value, end)| (value, start..end, entries::count()))
         };
         Self { name, thread: Some(scope.spawn(guess)), value: None }
     }
 
     /// If this is the member named, waits for it and says where it was read from.
     fn finish(&mut self, name: &str) -> Option<Range<usize>> {
-        let (value, span) = self.thread.take_if(|_| name == self.name)?.join().ok()??;
+        let (value, span, count) = self.thread.take_if(|_| name == self.name)?.join().ok()??;
+        entries::add::<Error>(count).ok()?;
         self.value = Some(value);
         Some(span)
     }

@@ -8,10 +8,11 @@ use anyhow::{Result, anyhow, bail, ensure};
 use serde::de::IgnoredAny;
 use serde_json::error::Category;
 
+use super::entries::Entry;
 use super::json::Document;
 use super::leaves::Values;
 use super::path::AttrPath;
-use super::{Action, Plan, ResourceChange, log, parallel, size, text};
+use super::{Action, Plan, ResourceChange, entries, log, parallel, size, text};
 use crate::{files, threads};
 
 pub(crate) const ZIP_START: &[u8; 4] = b"PK\x03\x04";
@@ -52,7 +53,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
 
 /// Never empty. JSON plans are scanned once.
 pub(crate) fn contents(file: &str) -> Result<Vec<Content>> {
-    size::check_text(file)?;
+    entries::restart(0);
     let (mut contents, mut log, mut rest) = (Vec::new(), Vec::new(), file);
     while let Some((start, unit)) = log::next_json(rest) {
         log.push(&rest[..start]);
@@ -74,19 +75,24 @@ pub(crate) fn contents(file: &str) -> Result<Vec<Content>> {
 
 /// Reads the JSON value that `json` starts with, and gives its length.
 fn document(json: &str, unit: Option<&str>, is_first: bool) -> Result<(Content, usize)> {
+    let counted = entries::count();
     // Only once in a file, since a search that finds nothing runs to its end.
     let in_parallel = if is_first && json.len() >= threads::MANY_BYTES { parallel::document(json) } else { None };
-    let read = in_parallel.map_or_else(|| parallel::value_at(json, 0, PhantomData::<Document<'_>>), Ok);
+    let plainly = || {
+        entries::restart(counted);
+        parallel::value_at(json, 0, PhantomData::<Document<'_>>)
+    };
+    let read = in_parallel.map_or_else(plainly, Ok);
     let misshapen = match read.map(|(document, length)| (document.into_plan(), length)) {
         Ok((Some(plan), length)) => {
             return Ok((Content::Plan { unit: unit.map(str::to_owned), plan: Box::new(plan) }, length));
         }
         Ok((None, _)) => None,
-        Err(error) if error.classify() == Category::Data => Some(error),
+        Err(error) if error.classify() == Category::Data && !is_past_limit(&error) => Some(error),
         Err(error) => return Err(malformed(&error)),
     };
 
-    let mut stream = serde_json::Deserializer::from_str(json).into_iter::<BTreeMap<String, IgnoredAny>>();
+    let mut stream = serde_json::Deserializer::from_str(json).into_iter::<BTreeMap<String, Entry<IgnoredAny>>>();
     let keys = stream.next().transpose().map_err(|error| malformed(&error))?.unwrap_or_default();
     if keys.contains_key("schema_version") && keys.contains_key("plans") {
         return Ok((Content::Report(json[..stream.byte_offset()].to_owned()), stream.byte_offset()));
@@ -98,12 +104,16 @@ fn document(json: &str, unit: Option<&str>, is_first: bool) -> Result<(Content, 
     bail!("it is not a plan but {}; {HOW_TO_PLAN}", lookalike.map_or("some other JSON", |(_, what)| what))
 }
 
+fn is_past_limit(error: &serde_json::Error) -> bool {
+    error.to_string().starts_with(size::TOO_LARGE)
+}
+
 fn malformed(error: &serde_json::Error) -> anyhow::Error {
     let place = format!("line {}, column {}", error.line(), error.column());
     let said = error.to_string();
     let fault = match error.classify() {
         Category::Eof => format!("its JSON is cut off at {place}"),
-        _ if said.starts_with(size::TOO_LARGE) => return anyhow!("{said}"),
+        _ if is_past_limit(error) => return anyhow!("{said}"),
         _ if said.starts_with("recursion") => format!("its JSON nests deeper than 128 levels at {place}"),
         // The parser's own message can quote a value, which may be a secret.
         Category::Data => format!("its JSON does not have the shape of a plan at {place}"),

@@ -5,34 +5,14 @@ use serde::Deserialize;
 use serde::de::Error;
 
 use super::{Action, Change, Plan, Verbatim};
-use crate::threads;
 
 /// In all changes together, and in any other part that is parsed whole.
 pub(super) const MOST_VALUES: usize = 1_000_000;
 /// Most of a configuration stays unparsed.
 pub(super) const MOST_CONFIGURED_VALUES: usize = 2_000_000;
-const MOST_ADDRESSES: usize = 1_000_000;
 const BYTES_PER_VALUE: usize = 100;
 /// Starts a parser's error that quotes nothing, and so may be shown.
 pub(super) const TOO_LARGE: &str = "a part of it holds more than the limit of";
-
-/// Before it is parsed. A plan lists each resource up to three times.
-pub(super) fn check_text(json: &str) -> Result<()> {
-    let label = b"\"address\":";
-    let count = |part: &[u8]| memchr::memmem::find_iter(part, label).count();
-    let total = || {
-        // The halves overlap by less than a label, so each one is counted once.
-        let (json, middle) = (json.as_bytes(), json.len() / 2);
-        let (first, second) =
-            threads::both(true, || count(&json[..middle + label.len() - 1]), || count(&json[middle..]));
-        first + second
-    };
-    ensure!(
-        json.len() / label.len() <= MOST_ADDRESSES || total() <= MOST_ADDRESSES,
-        "it lists more than the limit of {MOST_ADDRESSES} addresses; split the stack"
-    );
-    Ok(())
-}
 
 /// Parses a member of the plan in full.
 pub(super) fn parsed<'a, T: Deserialize<'a>, E: Error>(member: Verbatim<'a>, most: usize) -> Result<T, E> {
@@ -44,7 +24,7 @@ pub(super) fn parsed<'a, T: Deserialize<'a>, E: Error>(member: Verbatim<'a>, mos
         .map_err(|error| E::custom(error.to_string().split(" at line ").next().unwrap_or_default()))
 }
 
-fn holds_at_most(json: &str, most: usize) -> bool {
+pub(super) fn holds_at_most(json: &str, most: usize) -> bool {
     json.len() / 2 <= most || values(json) <= most
 }
 
@@ -76,12 +56,12 @@ fn precedes_value(byte: u8) -> bool {
 }
 
 /// Takes in the text of strings, which is as close a look as most plans need. Counting in bytes lets it be vectorised.
-fn most_values(json: &str) -> usize {
+pub(super) fn most_values(json: &str) -> usize {
     let count = |chunk: &[u8]| chunk.iter().map(|byte| u8::from(precedes_value(*byte))).sum::<u8>();
     json.as_bytes().chunks(128).map(count).map(usize::from).sum()
 }
 
-fn values(json: &str) -> usize {
+pub(super) fn values(json: &str) -> usize {
     let (mut count, mut rest) = (0, json.as_bytes());
     while let Some((byte, after)) = rest.split_first() {
         count += usize::from(precedes_value(*byte));
@@ -119,14 +99,6 @@ mod tests {
     }
 
     #[test]
-    fn an_address_in_the_middle_of_the_text_counts_once() {
-        for padding in [10, 18, 20, 22] {
-            let fits = |count| check_text(&("\"address\":".repeat(count) + &" ".repeat(padding))).is_ok();
-            assert!(fits(MOST_ADDRESSES) && !fits(MOST_ADDRESSES + 1), "{padding}");
-        }
-    }
-
-    #[test]
     fn what_is_parsed_whole_is_refused_by_the_name_of_its_limit() {
         let refusal = |member: String| {
             let plan = format!(r#"{{"resource_changes": [], {member}}}"#);
@@ -134,7 +106,5 @@ mod tests {
         };
         let variables = format!(r#""variables": {{"a": {{"value": [{}1]}}}}"#, "1,".repeat(MOST_VALUES));
         assert!(refusal(variables).contains("limit of 1000000 values"));
-        let listed = format!(r#""resource_drift": [{}]"#, r#"{"address":"a.b"},"#.repeat(MOST_ADDRESSES + 1));
-        assert!(refusal(listed).contains("limit of 1000000 addresses"));
     }
 }
