@@ -83,9 +83,6 @@ fn report(args: ReportArgs, config: &Config) -> Result<bool> {
     let template = args.template.as_deref().map(files::read_text).transpose()?;
     let implied = if template.is_some() || args.title.is_some() { Format::Markdown } else { Format::Text };
     let format = args.format.unwrap_or(implied);
-    if matches!(format, Format::Markdown) {
-        markdown::parse_ahead();
-    }
     let expected = Some(args.expect).filter(|names| !names.is_empty());
     let outcome = args.evidence.with_request(args.plans, args.name, |request| {
         run::report(
@@ -94,6 +91,7 @@ fn report(args: ReportArgs, config: &Config) -> Result<bool> {
                 log: args.log,
                 fingerprints: matches!(format, Format::Json),
                 no_values: args.no_values,
+                is_for_markdown: matches!(format, Format::Markdown),
                 ..request
             },
             config,

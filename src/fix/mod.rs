@@ -28,7 +28,7 @@ mod write;
 
 use std::cell::{OnceCell, RefCell};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use obstacle::Obstacle;
 use offer::{Offer, Remedy};
@@ -43,7 +43,7 @@ use crate::verdict::CauseId;
 /// Makes the offers for one plan.
 struct Fixer<'e> {
     inputs: Inputs<'e>,
-    findings: &'e [Finding],
+    findings: HashMap<ChangeId, &'e Finding>,
     blocks: target::Blocks,
     /// `None` without a source folder.
     home: Option<&'e workspace::Home>,
@@ -60,7 +60,8 @@ impl<'e> Fixer<'e> {
     fn new(inputs: Inputs<'e>, triage: &'e Triage, home: Option<&'e workspace::Home>) -> Self {
         let (files, readers, mentions, pem_holders, ended) = Default::default();
         let blocks = target::Blocks::of(inputs, triage);
-        Self { inputs, findings: &triage.findings, blocks, home, files, readers, mentions, pem_holders, ended }
+        let findings = triage.findings.iter().map(|finding| (finding.change, finding)).collect();
+        Self { inputs, findings, blocks, home, files, readers, mentions, pem_holders, ended }
     }
 
     /// For each cause, best first.

@@ -168,7 +168,7 @@ impl Fixer<'_> {
     }
 
     pub(super) fn finding(&self, change: ChangeId) -> Option<&Finding> {
-        self.findings.binary_search_by_key(&change, |finding| finding.change).ok().map(|at| &self.findings[at])
+        self.findings.get(&change).copied()
     }
 
     /// An instance's changed values at, inside or around any of the paths.

@@ -138,7 +138,8 @@ impl Secrets {
     /// Only instance keys come from data.
     pub(crate) fn address(&self, address: &str) -> String {
         let (name, keyed) = address.split_at(address.find(['[', ' ']).unwrap_or(address.len()));
-        [name, &self.replace(keyed, TextKind::Name)].concat()
+        // Few addresses are seen twice, so they are not remembered.
+        [name, &splice(keyed, &self.search(keyed, TextKind::Name, 0), |_| SENSITIVE)].concat()
     }
 
     pub(crate) fn path(&self, path: &AttrPath) -> String {

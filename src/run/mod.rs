@@ -68,6 +68,7 @@ pub(crate) struct Request<'r> {
     pub(crate) fingerprints: bool,
     /// A fingerprint treats every value as a secret.
     pub(crate) no_values: bool,
+    pub(crate) is_for_markdown: bool,
 }
 
 pub(crate) struct Outcome {
@@ -84,6 +85,10 @@ pub(crate) fn report(request: &Request<'_>, config: &Config) -> Result<Outcome> 
     let (mut offered, mut used) = (BTreeSet::new(), BTreeSet::new());
     let (mut no_source, mut has_stored) = (Some(NO_SOURCE), false);
     let alerts = for_each(request, config, |item| {
+        // Until the first input is read and its source found, both cores are busy.
+        if request.is_for_markdown && reports.is_empty() {
+            report::markdown::parse_ahead();
+        }
         has_stored |= matches!(item, Item::Report { .. });
         let report = match item {
             Item::Report { label, json } => stored(request, json).with_context(|| format!("cannot read {label}"))?,

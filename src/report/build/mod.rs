@@ -39,7 +39,7 @@ pub(crate) struct Groundwork {
 
 impl Groundwork {
     pub(crate) fn of(plan: &Plan, findings: &[Finding], secrets: &Secrets) -> Self {
-        let addresses = findings.iter().map(|finding| secrets.address(&plan[finding.change].address)).collect();
+        let addresses = threads::map(findings, |finding| secrets.address(&plan[finding.change].address));
         Self { addresses, kept_drift: kept_drift::find(plan, findings, secrets) }
     }
 

@@ -42,12 +42,11 @@ pub(crate) fn some_names(members: &[Member<'_>], most: usize) -> Phrase {
     if is_one_address(members) {
         return in_stacks(members[0].address(), &members.iter().filter_map(|it| it.stack).collect::<Vec<_>>(), most);
     }
-    let (mut phrase, mut named) = (Phrase::default(), 0);
-    let stacks = gather(members.iter().map(|it| (it.stack, *it)));
-    if let [members] = &stacks[..] {
+    if members.iter().all(|it| it.stack == members[0].stack) {
         return in_stacks(in_one_stack(members, most), members[0].stack.as_slice(), 1);
     }
-    for members in &stacks {
+    let (mut phrase, mut named) = (Phrase::default(), 0);
+    for members in &gather(members.iter().map(|it| (it.stack, *it))) {
         let shown = &members[..members.len().min(most - named)];
         let Some(first) = shown.first() else { break };
         let list = in_stacks(in_one_stack(shown, most), first.stack.as_slice(), 1);
