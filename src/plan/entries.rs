@@ -80,7 +80,6 @@ mod tests {
             format!(r#""output_changes":{{{}}}"#, keys(r#"{"actions":[]}"#)),
             change(format!(r#""actions":[],"replace_paths":[{}]"#, many("[]"))),
             change(format!(r#""actions":[],"importing":[{}]"#, many("1"))),
-            change(format!(r#""actions":[{}]"#, many(r#""""#))),
             keys("1"),
         ] {
             let refusal = refusal(&format!(r#"{{"errored":false,{member}}}"#)).unwrap();

@@ -1,15 +1,17 @@
 //! A plan, whichever form it was read from.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 
+use serde::de::{SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::configuration::Configuration;
 use super::marks::may_mark;
 use super::path::{AttrPath, Mask, Step};
-use super::{Verbatim, entries, size};
+use super::{Verbatim, entries};
 
 /// How Terraform shows a value that the plan does not know.
 pub(crate) const UNKNOWN: &str = "(known after apply)";
@@ -170,7 +172,7 @@ impl ResourceChange {
 
 #[derive(Debug, Default, Deserialize)]
 pub(crate) struct Change {
-    #[serde(rename = "actions", deserialize_with = "action")]
+    #[serde(rename = "actions")]
     pub(crate) action: Action,
     #[serde(default)]
     pub(crate) before: Raw,
@@ -189,11 +191,6 @@ pub(crate) struct Change {
     pub(crate) importing: Option<Value>,
 }
 
-fn action<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Action, D::Error> {
-    const MOST_WORDS: usize = 100;
-    size::parsed(Verbatim::deserialize(deserializer)?, MOST_WORDS)
-}
-
 /// Most mark nothing, and need not be kept.
 fn marks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Raw, D::Error> {
     let marks = Verbatim::deserialize(deserializer)?;
@@ -206,8 +203,7 @@ fn paths<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<AttrPath>, D:
     Ok(paths.iter().map(|steps| AttrPath(steps.iter().map_while(Step::from_json).collect())).collect())
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(from = "Vec<String>")]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Action {
     #[default]
     NoOp,
@@ -238,9 +234,9 @@ impl Action {
     }
 }
 
-impl From<Vec<String>> for Action {
-    fn from(actions: Vec<String>) -> Self {
-        match actions.join(",").as_str() {
+impl<'de> Deserialize<'de> for Action {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(match deserializer.deserialize_seq(Joined)?.as_str() {
             "no-op" => Self::NoOp,
             "create" => Self::Create,
             "read" => Self::Read,
@@ -250,7 +246,26 @@ impl From<Vec<String>> for Action {
             "delete" => Self::Delete,
             "forget" => Self::Forget,
             other => Self::Other(other.to_owned()),
+        })
+    }
+}
+
+/// Reads a list of words as one text, with commas between them.
+struct Joined;
+
+impl<'de> Visitor<'de> for Joined {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("words")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut words: A) -> Result<String, A::Error> {
+        let Some(mut joined) = words.next_element::<String>()? else { return Ok(String::new()) };
+        while let Some(word) = words.next_element::<String>()? {
+            joined.extend([",", &word]);
         }
+        Ok(joined)
     }
 }
 

@@ -53,12 +53,21 @@ impl Report {
             plans.append(&mut report.plans);
             alerts.append(&mut report.alerts);
         }
-        for cause in &mut causes {
+        Self { alerts, ..Self::new(plans, causes) }.without_repeats()
+    }
+
+    /// The same for reports that were built or read here, of which a lone one needs no new numbers.
+    pub(crate) fn join(reports: Vec<Self>) -> Self {
+        <[Self; 1]>::try_from(reports).map_or_else(Self::merge, |[only]| only.without_repeats())
+    }
+
+    fn without_repeats(mut self) -> Self {
+        for cause in &mut self.causes {
             keep_first(&mut cause.evidence);
             keep_first(&mut cause.fixes);
         }
-        keep_first(&mut alerts);
-        Self { alerts, ..Self::new(plans, causes) }
+        keep_first(&mut self.alerts);
+        self
     }
 }
 

@@ -128,7 +128,7 @@ pub(crate) fn report(request: &Request<'_>, config: &Config) -> Result<Outcome> 
     }
     let missing = missing(request, &reports);
     reports.extend(missing);
-    let mut report = Report::merge(reports);
+    let mut report = Report::join(reports);
     alerts.into_iter().chain(config.stale_acceptances(&offered, &used)).for_each(|alert| report.alert(alert));
     Ok(Outcome { report, has_stored, safe_patch: proposal.select(false, &[]).patch.diff() })
 }

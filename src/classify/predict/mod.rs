@@ -90,7 +90,7 @@ impl<'p, 'e> Predictor<'p, 'e> {
     /// Where that is many, one mark for each root is worked out once and shared.
     fn summarised(&self, place: &Place<'e>, name: &str) -> Option<Val> {
         const MOST_MARKS: usize = 32;
-        let all = self.names().remembered(&place.scope, format!("{} {name}", place.address), || {
+        let all = self.names().remembered(&place.scope, [&place.address, name].join(" "), || {
             let mut marks = self.names().written(place, name).iter().flat_map(Val::all_marks).collect::<Vec<_>>();
             let is_many = marks.len() > MOST_MARKS;
             let mut seen = HashSet::default();
