@@ -3,13 +3,14 @@
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::glob;
 use super::terragrunt::{PLAN_FILES, UNIT_FILE, WorkingCopy};
-use crate::files;
 use crate::plan::Plan;
 use crate::source::{Provenance, SavedPlan, Source};
+use crate::{files, threads};
 
 const DEEPEST_FOLDER: usize = 12;
 /// Past this, no root module is searched for.
@@ -43,8 +44,8 @@ pub(super) struct Finder(Arc<OnceLock<Folders>>);
 #[derive(Default)]
 struct Folders {
     all: Vec<PathBuf>,
-    /// Those that Terraform has run in.
-    initialised: Vec<PathBuf>,
+    /// Those that Terraform has run in, and that hold a file which may be a saved plan.
+    planned_in: Vec<PathBuf>,
 }
 
 impl Finder {
@@ -69,7 +70,7 @@ impl Finder {
     /// After `-chdir`, the JSON lands in the working folder and the saved plan in the root module's.
     pub(super) fn by_saved_plan(&self, plan: &Plan, file: &Path) -> Option<Root> {
         plan.timestamp.as_ref()?;
-        let roots = self.folders().initialised.iter();
+        let roots = self.folders().planned_in.iter();
         let found: Vec<_> = roots.filter(|folder| SavedPlan::find(folder, plan, Some(file)).is_some()).collect();
         if let [folder] = found[..] { self.at(folder) } else { None }
     }
@@ -113,26 +114,51 @@ impl Folders {
     }
 
     /// None at all if they hold more than `most` entries, since one that was not reached could make a tie.
-    fn under(top: &Path, mut most: usize) -> Self {
-        let (mut found, mut waiting) = (Self::default(), vec![(top.to_owned(), 0)]);
-        while let Some((folder, depth)) = waiting.pop() {
-            // A folder's listing tells all that is needed of it, so no file is asked about.
-            let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
-            let entries: Vec<_> = entries.take(most + 1).map(|entry| (entry.file_name(), entry)).collect();
-            let holds = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
-            if depth > 0 && holds("CACHEDIR.TAG") {
-                continue;
-            }
-            let Some(left) = most.checked_sub(entries.len()) else { return Self::default() };
-            most = left;
-            let inside = entries.iter().filter(|(name, entry)| {
-                depth < DEEPEST_FOLDER && entry.file_type().is_ok_and(|it| it.is_dir()) && is_searched(name)
+    fn under(top: &Path, most: usize) -> Self {
+        let (mut found, mut level, seen) = (Self::default(), vec![top.to_owned()], AtomicUsize::new(0));
+        for depth in 0..=DEEPEST_FOLDER {
+            let listings = threads::map(std::mem::take(&mut level), |folder| {
+                let folder = Some(folder).filter(|_| seen.load(Ordering::Relaxed) <= most)?;
+                let listing = Listing::of(folder, most + 1).filter(|listing| depth == 0 || !listing.is_cache)?;
+                seen.fetch_add(listing.entries, Ordering::Relaxed);
+                Some(listing)
             });
-            waiting.extend(inside.map(|(_, entry)| (entry.path(), depth + 1)));
-            found.initialised.extend((holds(".terraform") || holds(".terraform.lock.hcl")).then(|| folder.clone()));
-            found.all.push(folder);
+            if seen.load(Ordering::Relaxed) > most {
+                return Self::default();
+            }
+            for Listing { folder, inside, may_hold_saved_plan, .. } in listings.into_iter().flatten() {
+                level.extend(inside);
+                found.planned_in.extend(may_hold_saved_plan.then(|| folder.clone()));
+                found.all.push(folder);
+            }
         }
         found
+    }
+}
+
+/// A folder's listing tells all that is needed of it, so no file is asked about.
+struct Listing {
+    folder: PathBuf,
+    entries: usize,
+    inside: Vec<PathBuf>,
+    is_cache: bool,
+    may_hold_saved_plan: bool,
+}
+
+impl Listing {
+    fn of(folder: PathBuf, most: usize) -> Option<Self> {
+        let entries: Vec<_> = fs::read_dir(&folder).ok()?.flatten().take(most).map(|it| (it.file_name(), it)).collect();
+        let holds = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
+        let is_initialised = holds(".terraform") || holds(".terraform.lock.hcl");
+        let inside =
+            entries.iter().filter(|(name, it)| it.file_type().is_ok_and(|it| it.is_dir()) && is_searched(name));
+        Some(Self {
+            folder,
+            entries: entries.len(),
+            inside: inside.map(|(_, entry)| entry.path()).collect(),
+            is_cache: holds("CACHEDIR.TAG"),
+            may_hold_saved_plan: is_initialised && entries.iter().any(|(_, entry)| SavedPlan::may_be(entry)),
+        })
     }
 }
 
@@ -156,9 +182,12 @@ mod tests {
         ];
         for file in files.map(|file| top.path().join(file)) {
             fs::create_dir_all(file.parent().unwrap()).unwrap();
-            fs::write(file, "").unwrap();
+            fs::write(&file, "").unwrap();
+            fs::write(file.with_file_name("tfplan"), "").unwrap();
         }
-        let mut found = Folders::under(top.path(), 20).initialised;
+        fs::write(top.path().join("b/c/tfplan"), "").unwrap();
+        fs::write(top.path().join("b/.terraform.lock.hcl"), "").unwrap();
+        let mut found = Folders::under(top.path(), 20).planned_in;
         found.sort();
         assert_eq!(found, ["a", "b/c"].map(|folder| top.path().join(folder)));
         assert!(Folders::under(top.path(), 6).all.is_empty());

@@ -44,13 +44,19 @@ impl SavedPlan {
     /// That is only to the second, so of several it is the one that is named like `plan_file`, or none.
     pub(crate) fn find(folder: &Path, plan: &Plan, plan_file: Option<&Path>) -> Option<PathBuf> {
         let moment = plan.timestamp.as_deref()?;
-        let paths = fs::read_dir(folder).ok()?.flatten().filter(may_be_one).map(|entry| entry.path());
+        let paths = fs::read_dir(folder).ok()?.flatten().filter(Self::may_be).map(|entry| entry.path());
         let mut found: Vec<_> = paths.filter(|path| was_planned_at(path, moment)).collect();
         if found.len() > 1 {
             let stem = plan_file?.file_stem();
             found.retain(|path| path.file_stem() == stem || path.file_name() == stem);
         }
         found.pop().filter(|_| found.is_empty())
+    }
+
+    pub(crate) fn may_be(entry: &DirEntry) -> bool {
+        const TEXT_ENDINGS: [&str; 5] = ["hcl", "json", "log", "tf", "txt"];
+        let is_text = entry.path().extension().is_some_and(|ending| TEXT_ENDINGS.iter().any(|it| ending == *it));
+        !is_text && entry.file_type().is_ok_and(|kind| kind.is_file())
     }
 
     pub(super) fn entry(&self, name: &str) -> Option<&[u8]> {
@@ -60,12 +66,6 @@ impl SavedPlan {
     pub(super) fn names_in<'s>(&'s self, place: &'s str) -> impl Iterator<Item = &'s str> {
         self.entries.keys().filter_map(move |name| name.strip_prefix(place)?.strip_prefix('/'))
     }
-}
-
-fn may_be_one(entry: &DirEntry) -> bool {
-    const TEXT_ENDINGS: [&str; 5] = ["hcl", "json", "log", "tf", "txt"];
-    let is_text = entry.path().extension().is_some_and(|ending| TEXT_ENDINGS.iter().any(|it| ending == *it));
-    !is_text && entry.file_type().is_ok_and(|kind| kind.is_file())
 }
 
 fn was_planned_at(path: &Path, moment: &str) -> bool {
