@@ -87,6 +87,11 @@ impl Secrets {
         }
     }
 
+    /// Builds the searchers that nearly every report needs, which a first search does.
+    pub(crate) fn prepare(&self) {
+        self.search("key=", TextKind::Value, 0);
+    }
+
     /// Whether no value of the plan is shown, since any could be a secret.
     pub(crate) fn hides_values(&self, plan: &Plan) -> bool {
         marks::lacks_marks(plan) && !self.shows_unmarked_values

@@ -70,7 +70,7 @@ impl<'e> Evidence<'e> {
             scope.spawn(|| {
                 let pending = plan.changes.iter().filter(|it| it.is_pending());
                 pending.for_each(|it| _ = knowledge.rules_for(&it.resource_type));
-                secrets.get_or_init(|| Secrets::of(plan, config))
+                secrets.get_or_init(|| Secrets::of(plan, config)).prepare();
             });
             self.gather(stack, secrets, act)
         })

@@ -1,9 +1,6 @@
 //! What the values alone suggest where no expression can be followed. A guess is never more than a suspicion.
 
-use std::sync::LazyLock;
-
 use jiff::Timestamp;
-use regex::Regex;
 
 use super::neighbours::{self, MOST_NEIGHBOURS};
 use super::{Outcome, predicted, recurrence, roots};
@@ -19,9 +16,26 @@ use crate::source::syntax::Expr;
 const PREPARATION_SECONDS: i64 = 60 * 60;
 pub(super) const SOME_VOLATILE_INPUT: Mark = Mark::Volatile { function: None, call: None };
 
-static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}Z?").expect("the pattern is valid")
-});
+/// The first date and time in a text, what comes before it, and what follows it and any `Z`.
+fn split_at_clock(text: &str) -> Option<[&str; 3]> {
+    const SHAPE: &[u8] = b"0000-00-00T00:00:00";
+    let fits = |(byte, shape): (&u8, &u8)| match shape {
+        b'0' => byte.is_ascii_digit(),
+        b'T' => b"T ".contains(byte),
+        _ => byte == shape,
+    };
+    let start = text.as_bytes().windows(SHAPE.len()).position(|window| window.iter().zip(SHAPE).all(fits))?;
+    let (clock, rest) = text[start..].split_at(SHAPE.len());
+    Some([&text[..start], clock, rest.strip_prefix('Z').unwrap_or(rest)])
+}
+
+fn without_clocks(mut text: &str) -> String {
+    let mut kept = String::new();
+    while let Some([before, _, rest]) = split_at_clock(text) {
+        (kept, text) = (kept + before, rest);
+    }
+    kept + text
+}
 
 /// For an unknown whose root could not be traced.
 pub(super) fn guess<'e>(cx: &Cx<'e>, case: &Case<'_, 'e>, leaf: &Subject<'_>) -> Outcome {
@@ -32,7 +46,7 @@ pub(super) fn guess<'e>(cx: &Cx<'e>, case: &Case<'_, 'e>, leaf: &Subject<'_>) ->
     let old = leaf.before.to_string();
     let argument = case.place.and_then(|place| place.block()?.value(leaf.path.root()));
     let is_bare_call = matches!(argument, Some(Expr::Summary(references)) if references.is_empty());
-    let marks = if is_bare_call || (CLOCK.is_match(&old) && (is_configured || cx.plan.from_text)) {
+    let marks = if is_bare_call || (split_at_clock(&old).is_some() && (is_configured || cx.plan.from_text)) {
         vec![SOME_VOLATILE_INPUT]
     } else if let Some(marks) = old_value_in(cx, case, &old) {
         marks
@@ -78,8 +92,8 @@ pub(super) fn moving_clock<'e>(cx: &Cx<'e>, case: &Case<'_, 'e>, leaf: &Subject<
     const NO_CLOCK: &str = "More than a time of day differs.";
     let (before, after) = leaf.before.as_str().zip(leaf.after.as_str()).ok_or(NO_CLOCK)?;
     require(before.len() == after.len() && after.contains(':'), NO_CLOCK)?;
-    let time = CLOCK.find(after).ok_or(NO_CLOCK)?.as_str().trim_end_matches('Z');
-    require(CLOCK.replace_all(before, "") == CLOCK.replace_all(after, ""), NO_CLOCK)?;
+    let [_, time, _] = split_at_clock(after).ok_or(NO_CLOCK)?;
+    require(without_clocks(before) == without_clocks(after), NO_CLOCK)?;
     let seconds = |time: &str| time.parse().ok().map(Timestamp::as_second);
     let is_now = match &cx.plan.timestamp {
         Some(planned) => seconds(planned)
@@ -90,4 +104,18 @@ pub(super) fn moving_clock<'e>(cx: &Cx<'e>, case: &Case<'_, 'e>, leaf: &Subject<
     };
     require(is_now, "The new time is not that of this plan.")?;
     Ok(roots::noise(cx, case, leaf, &[SOME_VOLATILE_INPUT], Grade::Suspected))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_dates_with_times_are_clocks() {
+        assert_eq!(split_at_clock("é 2026-03-04 05:06:07Zé"), Some(["é ", "2026-03-04 05:06:07", "é"]));
+        assert_eq!(without_clocks("a2026-03-04T05:06:07Zb2026-03-04T05:06:07c"), "abc");
+        for text in ["2026-03-04T05:06", "2026-03-04_05:06:07", "v026-03-04T05:06:07"] {
+            assert_eq!(without_clocks(text), text);
+        }
+    }
 }
