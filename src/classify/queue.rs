@@ -10,9 +10,12 @@ use std::thread::Scope;
 use super::prepare::Prepared;
 use crate::plan::ChangeId;
 
-/// Few changes wait at once, so that little of a plan is ever held parsed.
 const BATCH: usize = 16;
-const BATCHES_AHEAD: usize = 8;
+
+/// How many batches may wait, so that little of a plan is ever held parsed: a thirtieth, within bounds.
+fn most_waiting(changes: &[ChangeId]) -> usize {
+    (changes.len() / BATCH / 30).clamp(2, 8)
+}
 
 type Batch = Vec<(ChangeId, Option<Prepared>)>;
 type Prepare<'p> = &'p (dyn Fn(ChangeId) -> Option<Prepared> + Sync);
@@ -42,7 +45,7 @@ pub(super) struct Queue<'w> {
 impl<'w> Queue<'w> {
     pub(super) fn start<'s>(scope: &'s Scope<'s, 'w>, prepare: Prepare<'w>, changes: &'w [ChangeId]) -> Self {
         let work = Arc::new(Work { prepare, changes, claimed: AtomicUsize::new(0) });
-        let ((hand_over, ready), (give_back, spent)) = (mpsc::sync_channel(BATCHES_AHEAD), mpsc::channel());
+        let ((hand_over, ready), (give_back, spent)) = (mpsc::sync_channel(most_waiting(changes)), mpsc::channel());
         let shared = Arc::clone(&work);
         if changes.len() > 2 * BATCH {
             scope.spawn(move || {
@@ -72,7 +75,9 @@ impl<'w> Queue<'w> {
             if let Ok(batch) = self.ready.try_recv() {
                 return Some(batch);
             }
-            let Some((number, batch)) = (own.len() < BATCHES_AHEAD).then(|| self.work.take()).flatten() else {
+            let Some((number, batch)) =
+                (own.len() < most_waiting(self.work.changes)).then(|| self.work.take()).flatten()
+            else {
                 return self.ready.recv().ok();
             };
             own.insert(number, batch);
