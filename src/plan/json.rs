@@ -293,26 +293,30 @@ impl<'a> StateModule<'a> {
     }
 
     fn collect_into(self, plan: &mut Plan) {
+        let mut lacks_addresses = false;
         for Entry(entry) in self.resources {
-            let list = match entry.mode {
-                Mode::Data => &mut plan.lookups,
-                Mode::Managed if may_mark(entry.sensitive_values.0) => &mut plan.sensitive_state,
-                Mode::Managed => continue,
-            };
+            if entry.mode == Mode::Managed && !may_mark(entry.sensitive_values.0) {
+                continue;
+            }
             // Terraform 0.12 leaves the module and the index out of a state's addresses.
             let mut address = entry.address.into_owned();
             if !self.address.is_empty() && !address.starts_with("module.") {
-                if self.address.len() > LONGEST_PREFIX {
-                    return plan
-                        .fail(format!("A module's address is longer than the limit of {LONGEST_PREFIX} bytes."));
+                match self.address.len() {
+                    0..=LONGEST_PREFIX => address = format!("{}.{address}", self.address),
+                    _ => lacks_addresses = true,
                 }
-                address = format!("{}.{address}", self.address);
             }
+            // Without its address, a look-up counts only for its secrets.
+            let is_lookup = entry.mode == Mode::Data && !lacks_addresses;
+            let list = if is_lookup { &mut plan.lookups } else { &mut plan.sensitive_state };
             if entry.index.0 != "null" && !address.ends_with(']') {
                 address = format!("{address}[{}]", entry.index.0);
             }
             let [values, sensitive_values] = [entry.values, entry.sensitive_values].map(Raw::copied);
             list.push(StateResource { address, values, sensitive_values });
+        }
+        if lacks_addresses && !plan.errored {
+            plan.fail(format!("A module's address is longer than the limit of {LONGEST_PREFIX} bytes."));
         }
         for Entry(child) in self.child_modules {
             child.collect_into(plan);
@@ -366,6 +370,7 @@ mod tests {
             let module = json!({"address": module, "resources": [{"address": address, "mode": "data"}]});
             let state = json!({"values": {"root_module": {"child_modules": [module]}}});
             let plan = parse(&json!({"resource_changes": [], "prior_state": state}).to_string());
+            assert_eq!(plan.lookups.len() + plan.sensitive_state.len(), 1);
             (plan.errored, plan.lookups.first().map(|it| it.address.clone()))
         };
         let long = format!("module.{}", "m".repeat(LONGEST_PREFIX));
