@@ -49,13 +49,15 @@ impl<'de> DeserializeSeed<'de> for &mut Builder<'_> {
     }
 }
 
-macro_rules! scalars {
+/// The methods of a visitor that take a scalar as it is.
+macro_rules! visit_scalars {
     ($($visit:ident($kind:ty)),*) => {$(
         fn $visit<E>(self, scalar: $kind) -> Result<Value, E> {
             Ok(scalar.into())
         }
     )*};
 }
+pub(crate) use visit_scalars;
 
 impl<'de> Visitor<'de> for &mut Builder<'_> {
     type Value = Value;
@@ -64,7 +66,7 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
         f.write_str("JSON")
     }
 
-    scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_str(&str));
+    visit_scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_str(&str));
 
     fn visit_unit<E>(self) -> Result<Value, E> {
         Ok(Value::Null)

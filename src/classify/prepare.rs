@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::Inputs;
-use crate::equivalence::empty::is_empty;
 use crate::knowledge::{Knowledge, Match, Subject, TRAITS};
 use crate::plan::leaves::{Leaf, Values};
 use crate::plan::path::AttrPath;
@@ -42,7 +41,7 @@ impl<'e> Preparer<'e> {
         let has_two_sides = matches!(planned.action, Action::Update | Action::Replace { .. });
         let matches = if has_two_sides { self.explain(change, &values, &leaves) } else { Vec::new() };
         let is_open = |(leaf, found): (&Leaf, &Option<Match>)| {
-            leaf.unknown.is_empty() && found.is_none() && !(is_empty(&leaf.before) && is_empty(&leaf.after))
+            leaf.unknown.is_empty() && found.is_none() && !leaf.is_empty_flip()
         };
         let asked_for = refresh.filter(|_| leaves.iter().zip(&matches).any(is_open));
         let last_applied = asked_for.and_then(|refresh| refresh.change.before.parse().ok());

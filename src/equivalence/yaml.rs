@@ -6,6 +6,8 @@ use std::fmt;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
+use crate::json::visit_scalars;
+
 /// The scanner's work on each token grows with the brackets that are open around it.
 const MOST_OPEN_BRACKETS: usize = 512;
 /// How many times its own size aliases may make a document.
@@ -101,14 +103,6 @@ impl<'de> DeserializeSeed<'de> for Node<'_> {
     }
 }
 
-macro_rules! convert {
-    ($($visit:ident($kind:ty)),*) => {$(
-        fn $visit<E>(self, scalar: $kind) -> Result<Value, E> {
-            Ok(scalar.into())
-        }
-    )*};
-}
-
 impl<'de> Visitor<'de> for Node<'_> {
     type Value = Value;
 
@@ -116,7 +110,7 @@ impl<'de> Visitor<'de> for Node<'_> {
         f.write_str("YAML without tags")
     }
 
-    convert!(visit_bool(bool), visit_i64(i64), visit_u64(u64));
+    visit_scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64));
 
     fn visit_str<E: Error>(self, text: &str) -> Result<Value, E> {
         self.take_room(text.len()).map(|()| text.into())

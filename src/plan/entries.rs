@@ -19,8 +19,8 @@ pub(super) fn count() -> usize {
     COUNT.get()
 }
 
-pub(super) fn restart(count: usize) {
-    COUNT.set(count);
+pub(super) fn restart() {
+    COUNT.set(0);
 }
 
 pub(super) fn add<E: Error>(more: usize) -> Result<(), E> {
@@ -74,6 +74,8 @@ mod tests {
         let keys = |value: &str| Vec::from_iter((0..=MOST_ENTRIES).map(|at| format!(r#""{at}":{value}"#))).join(",");
         let change = |part: String| format!(r#""resource_changes":[{{"address":"a.b","change":{{{part}}}}}]"#);
         for member in [
+            format!(r#""resource_drift":[{}]"#, many(r#"{"address":"a.b","change":{"actions":[]}}"#)),
+            format!(r#""resource_changes":[{}]"#, many(r#"{"address":"a.b","change":{"actions":[]}}"#)),
             format!(r#""action_invocations":[{}]"#, many("{}")),
             format!(r#""prior_state":{{"values":{{"root_module":{{"child_modules":[{}]}}}}}}"#, many("{}")),
             format!(r#""prior_state":{{"values":{{"root_module":{{"resources":[{}]}}}}}}"#, many(r#"{"address" :""}"#)),
@@ -83,7 +85,7 @@ mod tests {
             keys("1"),
         ] {
             let refusal = refusal(&format!(r#"{{"errored":false,{member}}}"#)).unwrap();
-            assert!(refusal.contains("more than the limit of"), "{}: {refusal}", &member[..60]);
+            assert!(refusal.contains("limit of 1000000 entries"), "{}: {refusal}", &member[..60]);
         }
     }
 

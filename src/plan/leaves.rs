@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::path::{AttrPath, Marks, Mask, Step};
 use super::{Change, HIDDEN_AFTER, HIDDEN_BEFORE};
+use crate::equivalence::empty::is_empty;
 
 /// One change, parsed.
 #[derive(Clone, Debug, Default)]
@@ -33,6 +34,11 @@ pub(crate) struct Leaf {
 }
 
 impl Leaf {
+    /// Whether it is known to go from one kind of nothing to another.
+    pub(crate) fn is_empty_flip(&self) -> bool {
+        self.unknown.is_empty() && is_empty(&self.before) && is_empty(&self.after)
+    }
+
     /// Whether a text plan hides either side.
     pub(crate) fn is_hidden(&self) -> bool {
         self.before == HIDDEN_BEFORE || self.after == HIDDEN_AFTER

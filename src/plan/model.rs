@@ -40,7 +40,7 @@ pub(crate) struct Plan {
     pub(crate) variables: BTreeMap<String, Value>,
     /// The data sources that were read while planning.
     pub(crate) lookups: Vec<StateResource>,
-    /// Managed resources of the prior state that hold sensitive values.
+    /// What is kept of the prior state only for its secrets.
     pub(crate) sensitive_state: Vec<StateResource>,
     pub(crate) configuration: Configuration,
     /// What the reader wants a reviewer to know.

@@ -53,7 +53,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
 
 /// Never empty. JSON plans are scanned once.
 pub(crate) fn contents(file: &str) -> Result<Vec<Content>> {
-    entries::restart(0);
+    entries::restart();
     let (mut contents, mut log, mut rest) = (Vec::new(), Vec::new(), file);
     while let Some((start, unit)) = log::next_json(rest) {
         log.push(&rest[..start]);
@@ -75,14 +75,14 @@ pub(crate) fn contents(file: &str) -> Result<Vec<Content>> {
 
 /// Reads the JSON value that `json` starts with, and gives its length.
 fn document(json: &str, unit: Option<&str>, is_first: bool) -> Result<(Content, usize)> {
-    let counted = entries::count();
-    // Only once in a file, since a search that finds nothing runs to its end.
-    let in_parallel = if is_first && json.len() >= threads::MANY_BYTES { parallel::document(json) } else { None };
-    let plainly = || {
-        entries::restart(counted);
-        parallel::value_at(json, 0, PhantomData::<Document<'_>>)
+    let after_wrong_guess = || {
+        entries::restart();
+        None
     };
-    let read = in_parallel.map_or_else(plainly, Ok);
+    // Only once in a file, since a search that finds nothing runs to its end.
+    let is_worth_threads = is_first && json.len() >= threads::MANY_BYTES;
+    let in_parallel = if is_worth_threads { parallel::document(json).or_else(after_wrong_guess) } else { None };
+    let read = in_parallel.map_or_else(|| parallel::value_at(json, 0, PhantomData::<Document<'_>>), Ok);
     let misshapen = match read.map(|(document, length)| (document.into_plan(), length)) {
         Ok((Some(plan), length)) => {
             return Ok((Content::Plan { unit: unit.map(str::to_owned), plan: Box::new(plan) }, length));

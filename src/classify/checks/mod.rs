@@ -26,7 +26,6 @@ use super::Tried;
 use super::case::{Case, Subject};
 use super::context::Cx;
 use super::opinion::{Answer, Declined, Grade, Opinion};
-use crate::equivalence::empty::is_empty;
 use crate::knowledge::Match;
 use crate::origin::Traces;
 use crate::plan::leaves::Leaf;
@@ -97,7 +96,7 @@ pub(super) fn weigh_leaves<'e>(
 
     let is_explained = weighed.iter().any(|it| it.opinion.verdict().is_some());
     for (at, Weighed { leaf, opinion, trail }) in weighed.iter_mut().enumerate() {
-        if !is_explained && leaf.unknown.is_empty() && is_empty(&leaf.before) && is_empty(&leaf.after) {
+        if !is_explained && leaf.is_empty_flip() {
             *opinion = first_answer(LONE_FLIP, cx, case, &Subject::new(leaf, None), trail);
         }
         if let Some(trace) = traces.map(|traces| &traces.leaves[at]) {

@@ -17,7 +17,6 @@ use super::{
 };
 use crate::classify::{self, Finding, Inputs, JudgedLeaf, Root, Triage};
 use crate::config::{self, Config};
-use crate::equivalence::empty::is_empty;
 use crate::plan::UNKNOWN;
 use crate::plan::leaves::{Leaf, Values};
 use crate::plan::path::{AttrPath, Mask, Step};
@@ -313,7 +312,7 @@ fn action(action: &plan::Action) -> Action {
 
 /// Whether it only goes from one kind of nothing to another.
 fn is_trivial(leaf: &Leaf) -> bool {
-    !leaf.forces_replacement && leaf.unknown.is_empty() && is_empty(&leaf.before) && is_empty(&leaf.after)
+    !leaf.forces_replacement && leaf.is_empty_flip()
 }
 
 fn mark_unknown(value: &mut Value, path: &[Step]) {
