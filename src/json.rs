@@ -22,6 +22,11 @@ pub(crate) fn parse(text: &str) -> serde_json::Result<Parsed> {
     parse_only(text, &|_| true)
 }
 
+/// For text that may be a document.
+pub(crate) fn value(text: &str) -> Option<Value> {
+    parse(text).ok().map(|parsed| parsed.value)
+}
+
 /// If the text is an object, only its entries with a wanted key.
 pub(crate) fn parse_only(text: &str, is_wanted: &dyn Fn(&str) -> bool) -> serde_json::Result<Parsed> {
     let is_wanted = text.starts_with('{').then_some(is_wanted);

@@ -17,7 +17,7 @@ pub(in crate::classify) fn closest(predicted: &Val, old: &Value) -> Value {
         return predicted.sketch();
     }
     if let Some(inner) = predicted.document() {
-        let old = old.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+        let old = old.as_str().and_then(crate::json::value).unwrap_or_default();
         return closest(&inner, &old).to_string().into();
     }
     match (predicted.entries(), predicted.items()) {

@@ -84,7 +84,7 @@ impl Place {
 
     fn document(&self, value: &Value) -> Option<Value> {
         let text = value.as_str().filter(|text| text.trim_start().starts_with(['{', '[']))?;
-        (self.depth < DEEPEST_DOCUMENT).then(|| serde_json::from_str(text).ok())?
+        (self.depth < DEEPEST_DOCUMENT).then(|| crate::json::value(text))?
     }
 }
 

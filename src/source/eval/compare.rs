@@ -95,7 +95,7 @@ impl Comparison {
     }
 
     fn documents(&mut self, predicted: &Val, actual: &str) -> Resemblance {
-        let Ok(parsed) = serde_json::from_str(actual) else { return Different };
+        let Some(parsed) = crate::json::value(actual) else { return Different };
         let was_untyped = std::mem::replace(&mut self.untyped, true);
         let content = self.of(predicted, &parsed);
         self.untyped = was_untyped;

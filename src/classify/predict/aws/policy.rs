@@ -147,7 +147,7 @@ fn render(document: Document) -> Option<Value> {
             .into_iter()
             .flatten()
             .filter(|text| !text.is_empty())
-            .map(|text| serde_json::from_str(&text).ok().filter(is_plain))
+            .map(|text| crate::json::value(&text).filter(is_plain))
             .collect::<Option<Vec<Value>>>()
     };
     let sources = parse([vec![document.source_json], document.source_policy_documents.unwrap_or_default()].concat())?;

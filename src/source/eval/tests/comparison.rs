@@ -18,6 +18,11 @@ fn only_bare_and_formatted_clocks_match_by_form() {
         ("timestamp()", json!("2025-13-04T05:06:07Z"), Different),
         (r#""at ${timestamp()}""#, json!("on 2025-03-04T05:06:07Z"), Different),
         (r#"formatdate("D MMM YY, H'h' AA", timestamp())"#, json!("4 Mar 25, 11h PM"), Same),
+        (
+            "jsonencode({a = 1, t = timestamp()})",
+            json!(r#"{"a":{"$serde_json::private::Number":"1"},"t":"2025-03-04T05:06:07Z"}"#),
+            Different,
+        ),
         (r#"formatdate("D MMM YY", timestamp())"#, json!("04 Mar 25"), Different),
         (r#"formatdate("DD MMM YY", timestamp())"#, json!("04 Mar 25"), Same),
         (r#"formatdate("DD MMM YY", timestamp())"#, json!("4 Mar 25"), Different),
