@@ -36,6 +36,8 @@ class Run:
     id: int
     passed: bool
     log: str
+    # All that the steps printed. The log may lack the last lines of one that failed.
+    printed: str
 
     def outputs(self, name: str) -> list[str]:
         """Each value that a step gave this output."""
@@ -74,6 +76,8 @@ class Runner:
         folder.mkdir()
         (folder / "workflow.yml").write_text(workflow)
         (folder / "event.json").write_text(json.dumps({"repository": {"default_branch": "main"}, **event}))
+        transcript = folder / "transcript"
+        transcript.touch()
         context = {
             "GITHUB_SERVER_URL": self.url,
             "GITHUB_API_URL": self.url,
@@ -84,6 +88,7 @@ class Runner:
             "SHA_REF": commit,
             "ORIGIN": self.github.origin.as_uri(),
             "ARTIFACTS": self.github.artifacts,
+            "TRANSCRIPT": transcript,
         }
         command = ["act", name, "--workflows=workflow.yml", "--eventpath=event.json", f"--secret=GITHUB_TOKEN={TOKEN}"]
         command += ["--platform=ubuntu-latest=-self-hosted", "--container-daemon-socket=-", "--no-skip-checkout"]
@@ -93,7 +98,7 @@ class Runner:
         output: Json = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         done = subprocess.run(command, cwd=folder, env=self.variables, timeout=PATIENCE_SECONDS, **output)
         self.logs.append(done.stdout)
-        return Run(number, done.returncode == 0, done.stdout)
+        return Run(number, done.returncode == 0, done.stdout, transcript.read_text())
 
     def actions(self, workflow: str) -> dict[str, Path]:
         """A folder for each action that is used, so that act fetches none. The native Action replaces the container."""
