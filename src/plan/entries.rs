@@ -11,9 +11,16 @@ use super::{Verbatim, size};
 
 pub(super) const MOST_ENTRIES: usize = 1_000_000;
 pub(super) const ENTRIES_FOR_A_PLAN: usize = 20;
+/// An object takes 640 bytes however few its members.
+const OBJECTS_TO_AN_ENTRY: usize = 2;
 const VALUES_TO_AN_ENTRY: usize = 8;
+/// Judging a plan copies what was parsed in full, but plans are judged one at a time.
+const COPIES_OF_THE_LARGEST: usize = 3;
 
-thread_local!(static COUNT: Cell<usize> = const { Cell::new(0) });
+thread_local! {
+    static COUNT: Cell<usize> = const { Cell::new(0) };
+    static LARGEST_WHOLE: Cell<usize> = const { Cell::new(0) };
+}
 
 pub(super) fn count() -> usize {
     COUNT.get()
@@ -21,6 +28,7 @@ pub(super) fn count() -> usize {
 
 pub(super) fn restart() {
     COUNT.set(0);
+    LARGEST_WHOLE.set(0);
 }
 
 pub(super) fn add<E: Error>(more: usize) -> Result<(), E> {
@@ -46,17 +54,24 @@ pub(super) fn listed<T>(entries: Option<Vec<Entry<T>>>) -> Vec<T> {
     entries.unwrap_or_default().into_iter().map(|entry| entry.0).collect()
 }
 
-/// Parses a value in full. Each value inside it is an entry.
+/// Parses a value in full.
 pub(super) fn whole<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
-    let text = Verbatim::deserialize(deserializer)?;
-    add(size::values(text.0))?;
-    size::parsed(text, MOST_ENTRIES)
+    let Verbatim(json) = Verbatim::deserialize(deserializer)?;
+    let entries = size::most_objects(json) / OBJECTS_TO_AN_ENTRY + size::most_values(json) / VALUES_TO_AN_ENTRY;
+    let largest_before = LARGEST_WHOLE.replace(LARGEST_WHOLE.get().max(entries));
+    add(entries + COPIES_OF_THE_LARGEST * entries.saturating_sub(largest_before))?;
+    // Its own place would be counted from the value's start.
+    serde_json::from_str(json)
+        .map_err(|error| Error::custom(error.to_string().split(" at line ").next().unwrap_or_default()))
 }
 
-/// Parses a member of a plan that has a limit of its own. It counts too, since a file can hold many plans.
-pub(super) fn member<'a, T: Deserialize<'a>, E: Error>(text: Verbatim<'a>, most_values: usize) -> Result<T, E> {
-    let member = size::parsed(text, most_values)?;
-    add(size::most_values(text.0) / VALUES_TO_AN_ENTRY).map(|()| member)
+/// A value that is read by [`whole`].
+pub(super) struct Whole<T>(pub(super) T);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Whole<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        whole(deserializer).map(Self)
+    }
 }
 
 #[cfg(test)]
@@ -72,7 +87,6 @@ mod tests {
     fn no_list_of_a_plan_is_read_past_the_limit() {
         let many = |item: &str| vec![item; MOST_ENTRIES + 1].join(",");
         let keys = |value: &str| Vec::from_iter((0..=MOST_ENTRIES).map(|at| format!(r#""{at}":{value}"#))).join(",");
-        let change = |part: String| format!(r#""resource_changes":[{{"address":"a.b","change":{{{part}}}}}]"#);
         for member in [
             format!(r#""resource_drift":[{}]"#, many(r#"{"address":"a.b","change":{"actions":[]}}"#)),
             format!(r#""resource_changes":[{}]"#, many(r#"{"address":"a.b","change":{"actions":[]}}"#)),
@@ -80,8 +94,6 @@ mod tests {
             format!(r#""prior_state":{{"values":{{"root_module":{{"child_modules":[{}]}}}}}}"#, many("{}")),
             format!(r#""prior_state":{{"values":{{"root_module":{{"resources":[{}]}}}}}}"#, many(r#"{"address" :""}"#)),
             format!(r#""output_changes":{{{}}}"#, keys(r#"{"actions":[]}"#)),
-            change(format!(r#""actions":[],"replace_paths":[{}]"#, many("[]"))),
-            change(format!(r#""actions":[],"importing":[{}]"#, many("1"))),
             keys("1"),
         ] {
             let refusal = refusal(&format!(r#"{{"errored":false,{member}}}"#)).unwrap();
@@ -89,11 +101,32 @@ mod tests {
         }
     }
 
+    fn with_objects(member: &str, count: usize) -> String {
+        format!(r#"{{"errored":false,{}}}"#, member.replace("OBJECTS", &vec![r#"{"a":1}"#; count].join(",")))
+    }
+
+    const CONFIGURATION: &str = r#""configuration":{"root_module":{"variables":{"a":{"default":[OBJECTS]}}}}"#;
+
     #[test]
-    fn plans_that_each_fit_add_up() {
-        let variables = format!(r#"{{"errored":false,"variables":{{"a":{{"value":[{}1]}}}}}}"#, "1,".repeat(900_000));
-        for (plan, count) in [(r#"{"errored":false}"#, 50_000), (&variables, 9)] {
-            assert!(refusal(&format!("{plan}\n").repeat(count)).unwrap().contains("limit of 1000000 entries"));
+    fn what_is_parsed_in_full_counts_with_its_copies() {
+        for member in [
+            CONFIGURATION,
+            r#""variables":{"a":{"value":[OBJECTS]}}"#,
+            r#""checks":[OBJECTS]"#,
+            r#""resource_changes":[{"address":"a.b","change":{"actions":[],"importing":[OBJECTS]}}]"#,
+            r#""resource_changes":[{"address":"a.b","change":{"actions":[],"replace_paths":[[OBJECTS]]}}]"#,
+        ] {
+            assert_eq!(refusal(&with_objects(member, 280_000)), None);
+            assert!(refusal(&with_objects(member, 290_000)).unwrap().contains("limit of 1000000 entries"));
+        }
+    }
+
+    #[test]
+    fn plans_that_each_fit_add_up_but_their_copies_do_not() {
+        for (plan, fit) in [(r#"{"errored":false}"#, 47_000), (&with_objects(CONFIGURATION, 10_000), 110)] {
+            let plans = |count| refusal(&format!("{plan}\n").repeat(count));
+            assert_eq!(plans(fit), None);
+            assert!(plans(fit + fit / 10).unwrap().contains("limit of 1000000 entries"));
         }
     }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::configuration::Configuration;
-use super::entries::{self, Entry};
+use super::entries::{self, Entry, Whole};
 use super::marks::may_mark;
 use super::{
     Action, Change, FailedCheck, Invocation, Mode, Plan, Raw, ResourceChange, StateResource, Verbatim, address, size,
@@ -79,12 +79,10 @@ impl<'de> Visitor<'de> for Document<'de> {
                 "resource_drift" => self.resource_drift = members.next_value()?,
                 "action_invocations" => self.action_invocations = members.next_value()?,
                 "output_changes" => self.output_changes = members.next_value()?,
-                "checks" => self.checks = entries::member(members.next_value()?, size::MOST_VALUES)?,
-                "variables" => self.variables = entries::member(members.next_value()?, size::MOST_VALUES)?,
+                "checks" => self.checks = members.next_value::<Whole<_>>()?.0,
+                "variables" => self.variables = members.next_value::<Whole<_>>()?.0,
                 "prior_state" => self.prior_state = members.next_value()?,
-                "configuration" => {
-                    self.configuration = entries::member(members.next_value()?, size::MOST_CONFIGURED_VALUES)?
-                }
+                "configuration" => self.configuration = members.next_value::<Whole<_>>()?.0,
                 "deferred_changes" | "deferred_action_invocations" => {
                     self.defers |= has_content(members.next_value()?);
                 }

@@ -69,7 +69,7 @@ pub(crate) fn contents(file: &str) -> Result<Vec<Content>> {
         contents.extend(news.into_iter().map(|(unit, plan)| Content::Plan { unit, plan: Box::new(plan) }));
     }
     ensure!(!contents.is_empty(), "{}; {HOW_TO_PLAN}", describe_text(file));
-    contents.iter().filter_map(Content::plan).try_for_each(size::check)?;
+    contents.iter().filter_map(Content::plan).try_for_each(|plan| size::check(plan, entries::count()))?;
     Ok(contents)
 }
 

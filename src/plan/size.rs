@@ -1,46 +1,38 @@
 //! Refuses a plan that would not fit in 2 GB. A changed value takes over 1 KB, and any other some hundred bytes.
 
 use anyhow::{Result, ensure};
-use serde::Deserialize;
-use serde::de::Error;
 
-use super::{Action, Change, Plan, Verbatim};
+use super::{Action, Change, Plan};
 
-/// In all changes together, and in any other part that is parsed whole.
+/// In all of a plan's changes together, or in one resource, less the entries of its file.
 pub(super) const MOST_VALUES: usize = 1_000_000;
-/// Most of a configuration stays unparsed.
-pub(super) const MOST_CONFIGURED_VALUES: usize = 2_000_000;
 const BYTES_PER_VALUE: usize = 100;
 /// Starts a parser's error that quotes nothing, and so may be shown.
 pub(super) const TOO_LARGE: &str = "a part of it holds more than the limit of";
 
-/// Parses a member of the plan in full.
-pub(super) fn parsed<'a, T: Deserialize<'a>, E: Error>(member: Verbatim<'a>, most: usize) -> Result<T, E> {
-    if !holds_at_most(member.0, most) {
-        return Err(E::custom(format!("{TOO_LARGE} {most} values")));
-    }
-    // Its own place would be counted from the member's start.
-    serde_json::from_str(member.0)
-        .map_err(|error| E::custom(error.to_string().split(" at line ").next().unwrap_or_default()))
-}
-
 pub(super) fn holds_at_most(json: &str, most: usize) -> bool {
-    json.len() / 2 <= most || values(json) <= most
+    json.len() <= most || values(json) <= most
 }
 
-pub(super) fn check(plan: &Plan) -> Result<()> {
+/// The file's `entries` stay in memory while the plan's values are parsed.
+pub(super) fn check(plan: &Plan, entries: usize) -> Result<()> {
+    let room = MOST_VALUES.saturating_sub(entries);
     let resources = plan.changes.iter().chain(&plan.drift).map(|resource| &resource.change);
     let invocations = plan.invocations.iter().map(|invocation| &invocation.config);
     let all = resources.chain(invocations).chain(plan.outputs.values());
     let changes = || all.clone().filter(|change| change.action != Action::NoOp);
     let total = |count: fn(&str) -> usize| changes().map(|change| weight(change, count)).sum::<usize>();
     ensure!(
-        total(most_values) <= MOST_VALUES || total(values) <= MOST_VALUES,
-        "its changes hold more than the limit of {MOST_VALUES} values; split the stack, or plan a part with -target"
+        total(most_values) <= room || total(values) <= room,
+        "its changes hold more than the limit of {MOST_VALUES} values, less the file's {entries} entries; \
+         split the stack, or plan a part with -target"
     );
     let stored = plan.lookups.iter().chain(&plan.sensitive_state).flat_map(|it| [&it.values, &it.sensitive_values]);
     let mut sides = all.flat_map(|it| [&it.before, &it.after, &it.before_sensitive, &it.after_sensitive]).chain(stored);
-    ensure!(sides.all(|side| holds_at_most(side.text(), MOST_VALUES)), "{TOO_LARGE} {MOST_VALUES} values");
+    ensure!(
+        sides.all(|side| holds_at_most(side.text(), room)),
+        "{TOO_LARGE} {MOST_VALUES} values, less the file's {entries} entries"
+    );
     Ok(())
 }
 
@@ -50,21 +42,30 @@ fn weight(change: &Change, count: fn(&str) -> usize) -> usize {
     1 + sides.into_iter().map(count).max().unwrap_or(0) + bytes / BYTES_PER_VALUE
 }
 
-/// Each value in a list or an object follows one of these.
-fn precedes_value(byte: u8) -> bool {
-    matches!(byte, b',' | b'[' | b'{')
+/// Each value in a list or an object follows one of these. An object counts too, since it takes most memory.
+fn values_at(byte: u8) -> u8 {
+    u8::from(matches!(byte, b',' | b'[' | b'{')) + u8::from(byte == b'{')
 }
 
-/// Takes in the text of strings, which is as close a look as most plans need. Counting in bytes lets it be vectorised.
+/// Takes in the text of strings, which is as close a look as most plans need.
 pub(super) fn most_values(json: &str) -> usize {
-    let count = |chunk: &[u8]| chunk.iter().map(|byte| u8::from(precedes_value(*byte))).sum::<u8>();
-    json.as_bytes().chunks(128).map(count).map(usize::from).sum()
+    sum_over(json, values_at)
 }
 
-pub(super) fn values(json: &str) -> usize {
+pub(super) fn most_objects(json: &str) -> usize {
+    sum_over(json, |byte| u8::from(byte == b'{'))
+}
+
+/// Adding up in bytes lets it be vectorised.
+fn sum_over(json: &str, count: impl Fn(u8) -> u8) -> usize {
+    let sum = |chunk: &[u8]| chunk.iter().map(|byte| count(*byte)).sum::<u8>();
+    json.as_bytes().chunks(96).map(sum).map(usize::from).sum()
+}
+
+fn values(json: &str) -> usize {
     let (mut count, mut rest) = (0, json.as_bytes());
     while let Some((byte, after)) = rest.split_first() {
-        count += usize::from(precedes_value(*byte));
+        count += usize::from(values_at(*byte));
         rest = if *byte == b'"' { after_string(after) } else { after };
     }
     count
@@ -84,13 +85,14 @@ fn after_string(mut rest: &[u8]) -> &[u8] {
 mod tests {
     use super::*;
     use crate::plan::json::parse;
+    use crate::plan::read::contents;
 
     #[test]
     fn the_values_of_changes_add_up_and_those_of_others_do_not() {
         let numbers = "1,".repeat(MOST_VALUES / 2);
         let fits = |action: &str, after: String| {
             let resource = format!(r#"{{"address": "t.n", "change": {{"actions": ["{action}"], "after": {after}}}}}"#);
-            check(&parse(&format!(r#"{{"resource_changes": [{resource}, {resource}]}}"#))).is_ok()
+            check(&parse(&format!(r#"{{"resource_changes": [{resource}, {resource}]}}"#)), 0).is_ok()
         };
         assert!(!fits("create", format!("[{numbers}1]")));
         assert!(fits("no-op", format!("[{numbers}1]")));
@@ -99,12 +101,18 @@ mod tests {
     }
 
     #[test]
-    fn what_is_parsed_whole_is_refused_by_the_name_of_its_limit() {
-        let refusal = |member: String| {
-            let plan = format!(r#"{{"resource_changes": [], {member}}}"#);
-            crate::plan::read::contents(&plan).err().unwrap().to_string()
-        };
-        let variables = format!(r#""variables": {{"a": {{"value": [{}1]}}}}"#, "1,".repeat(MOST_VALUES));
-        assert!(refusal(variables).contains("limit of 1000000 values"));
+    fn values_have_only_the_room_that_the_entries_of_the_file_leave() {
+        let objects = vec![r#"{"a":1}"#; MOST_VALUES / 6].join(",");
+        let modules = vec!["{}"; MOST_VALUES * 6 / 10].join(",");
+        for action in ["create", "no-op"] {
+            let change =
+                format!(r#"{{"address": "t.n", "change": {{"actions": ["{action}"], "after": [{objects}]}}}}"#);
+            let refusal = |modules: &str| {
+                let state = format!(r#"{{"values": {{"root_module": {{"child_modules": [{modules}]}}}}}}"#);
+                contents(&format!(r#"{{"resource_changes": [{change}], "prior_state": {state}}}"#)).err()
+            };
+            assert!(refusal("").is_none());
+            assert!(refusal(&modules).unwrap().to_string().contains("limit of 1000000 values, less the file's 600"));
+        }
     }
 }

@@ -43,8 +43,9 @@ pub(crate) fn of_output(plan: &Plan, name: &str, change: &Change) -> Mask {
 #[derive(Default)]
 pub(super) struct Marked {
     pub(super) copies: Copies,
-    /// By address, the marked values that are too common to search the whole plan for, and their paths.
-    pub(super) common_values: HashMap<String, Vec<(AttrPath, Value)>>,
+    /// By address, the marked values that are too common to search the whole plan for, and their paths. They stay
+    /// for the whole run, and text takes far less memory.
+    pub(super) common_values: HashMap<String, Vec<(AttrPath, Raw)>>,
     /// By address, the unmarked places that hold a marked document in another layout.
     pub(super) repeats: HashMap<String, Vec<AttrPath>>,
 }
@@ -98,7 +99,11 @@ impl<'m, 'p> Gatherer<'m, 'p> {
         for (path, value) in secrets {
             self.marked.copies.add_value(&value);
             if !is_empty(&value) && value.as_str().is_none_or(is_common) {
-                self.marked.common_values.entry(address.to_owned()).or_default().push((path.clone(), value));
+                self.marked
+                    .common_values
+                    .entry(address.to_owned())
+                    .or_default()
+                    .push((path.clone(), Raw::owned(&value)));
             }
         }
     }

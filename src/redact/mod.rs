@@ -166,14 +166,16 @@ impl Secrets {
         let mut echoes = self.marked.repeats.get(address).cloned().unwrap_or_default();
         echoes.extend(self.unmarked_resources.contains(address).then(AttrPath::default));
         let Some(common_values) = self.marked.common_values.get(address) else { return echoes.into_iter().collect() };
-        for side in sides() {
-            for name in side.as_object().into_iter().flat_map(Map::keys) {
-                for (path, value) in common_values.iter().filter(|(path, _)| !path.0.is_empty()) {
+        let sides = sides();
+        for (path, value) in common_values.iter().filter(|(path, _)| !path.0.is_empty()) {
+            let value = value.parse().unwrap_or_default();
+            for side in sides {
+                for name in side.as_object().into_iter().flat_map(Map::keys) {
                     let echo = AttrPath([&[Step::Key(name.clone())], &path.0[1..]].concat());
                     // A lone `true` or `1` under an unrelated name is a coincidence.
                     let is_related =
                         name == "output" || name.contains(path.root()) || path.0.len() > 1 || value.is_object();
-                    echoes.extend((is_related && echo.get(side) == value).then_some(echo));
+                    echoes.extend((is_related && *echo.get(side) == value).then_some(echo));
                 }
             }
         }

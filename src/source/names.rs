@@ -168,6 +168,7 @@ impl<'e> Names<'_, 'e> {
         };
         // Terraform would have stopped at an error here, so it is ours, and not one for `try` to catch.
         let value = if value.is_error() { Val::unknown().derived_from([&value]) } else { value };
+        self.memory.budget.keep(&value);
         named.borrow_mut().insert(key, value.clone());
         value
     }
@@ -177,7 +178,10 @@ impl<'e> Names<'_, 'e> {
         self.remembered(scope, address.to_owned(), || {
             let instances = self.graph.instances(scope, address);
             let object = |instance: &Instance| self.objects.object(*instance).unwrap_or_else(Val::unknown);
-            let objects = instances.iter().map(|(_, instance)| object(instance));
+            // Each under a name of its own, so that the budget can end a list that is too large to build.
+            let numbered = instances.iter().enumerate();
+            let objects =
+                numbered.map(|(at, (_, it))| self.remembered(scope, format!("{address} {at}"), || object(it)));
             let lists_all = !(self.plan.from_text || self.plan.partial || self.plan.errored);
             let repeats_by = |argument| lists_all && scope.block(address).is_some_and(|block| block.sets(argument));
             let is_numbered = || instances.iter().enumerate().all(|(at, (key, _))| *key == Some(Key::Index(at)));

@@ -265,3 +265,44 @@ fn many_rules_that_fight_one_group() {
 fn many_unknown_tags() {
     stamped_tags(4000).counts(0, 1);
 }
+
+/// Small objects, which take most memory for their text.
+fn objects(count: usize) -> Value {
+    let nest = (0..50).fold(json!(1), |inner, _| json!({"a": inner}));
+    vec![nest; count / 50].into()
+}
+
+/// A change whose one unknown argument the plan's summary gives.
+fn configured(argument: Value) -> Stack {
+    let mut stack = Stack::default();
+    stack.update("acme_thing.a", json!({"x": 1}), json!({}))["change"]["after_unknown"] = json!({"x": true});
+    stack.blocks.push(json!({"address": "acme_thing.a", "expressions": {"x": argument}}));
+    stack
+}
+
+#[test]
+fn a_constant_as_large_as_a_configuration_may_be() {
+    configured(json!({"constant_value": objects(325_000)})).counts(1, 0);
+}
+
+#[test]
+fn more_referenced_values_than_can_be_kept() {
+    let mut stack = configured(json!({"references": ["acme_thing.b"]}));
+    stack.blocks.push(json!({"address": "acme_thing.b", "count_expression": {"constant_value": 100}}));
+    for n in 0..100 {
+        stack.update(&format!("acme_thing.b[{n}]"), json!(null), json!(null))["change"]["after"] = objects(20_000);
+    }
+    stack.shows("the limit of 256 MiB on all values");
+}
+
+#[test]
+fn many_marked_objects_in_unchanged_resources() {
+    let mut stack = Stack::default();
+    stack.update("acme_thing.a", json!({"x": 1}), json!({"x": 2}));
+    for n in 0..100 {
+        let resource = stack.update(&format!("acme_thing.b[{n}]"), json!(null), json!(null));
+        resource["change"]["after"] = json!({"x": objects(35_000)});
+        mark(resource, json!({"x": true}));
+    }
+    stack.counts(1, 0);
+}
