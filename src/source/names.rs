@@ -164,7 +164,7 @@ impl<'e> Names<'_, 'e> {
         let Some(value) = self.memory.budget.deeper(work) else {
             // Asked for from less deep, it may yet be worked out.
             named.borrow_mut().remove(&key);
-            return Val::unknown();
+            return Val::abandoned();
         };
         // Terraform would have stopped at an error here, so it is ours, and not one for `try` to catch.
         let value = if value.is_error() { Val::unknown().derived_from([&value]) } else { value };
@@ -283,7 +283,7 @@ impl<'e> Names<'_, 'e> {
                 Some(Key::Index(at)) if at < length => select(enter(Some(Key::Index(at))), 1),
                 _ => (
                     self.each_instance((0..length).map(|at| enter(Some(Key::Index(at)))))
-                        .map_or_else(Val::unknown, Val::tuple),
+                        .map_or_else(Val::abandoned, Val::tuple),
                     1,
                 ),
             };
@@ -310,7 +310,7 @@ impl<'e> Names<'_, 'e> {
             return named(name);
         }
         let instances = self.each_instance(names.iter().map(|name| enter(Some(Key::Name(name.clone())))));
-        (instances.map_or_else(Val::unknown, |values| Val::object(names.into_iter().zip(values).collect())), 1)
+        (instances.map_or_else(Val::abandoned, |values| Val::object(names.into_iter().zip(values).collect())), 1)
     }
 
     /// OpenTofu's `enabled` makes a block null. `None` where that, or a call's block that we do not know, leaves it open.

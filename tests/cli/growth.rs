@@ -272,27 +272,22 @@ fn objects(count: usize) -> Value {
     vec![nest; count / 50].into()
 }
 
-/// A change whose one unknown argument the plan's summary gives.
-fn configured(argument: Value) -> Stack {
-    let mut stack = Stack::default();
-    stack.update("acme_thing.a", json!({"x": 1}), json!({}))["change"]["after_unknown"] = json!({"x": true});
-    stack.blocks.push(json!({"address": "acme_thing.a", "expressions": {"x": argument}}));
-    stack
-}
-
 #[test]
 fn a_constant_as_large_as_a_configuration_may_be() {
-    configured(json!({"constant_value": objects(325_000)})).counts(1, 0);
+    let mut stack = Stack::default();
+    stack.update("acme_thing.a", json!({"x": 1}), json!({}))["change"]["after_unknown"] = json!({"x": true});
+    stack.blocks.push(json!({"address": "acme_thing.a", "expressions": {"x": {"constant_value": objects(325_000)}}}));
+    stack.counts(1, 0);
 }
 
-#[test]
-fn more_referenced_values_than_can_be_kept() {
-    let mut stack = configured(json!({"references": ["acme_thing.b"]}));
-    stack.blocks.push(json!({"address": "acme_thing.b", "count_expression": {"constant_value": 100}}));
+fn too_large_to_keep() -> Stack {
+    let mut stack = Stack::default();
+    stack.block("acme_thing.b", "count = 100", json!({}))["count_expression"] = json!({"constant_value": 100});
     for n in 0..100 {
-        stack.update(&format!("acme_thing.b[{n}]"), json!(null), json!(null))["change"]["after"] = objects(20_000);
+        let resource = stack.update(&format!("acme_thing.b[{n}]"), json!(null), json!(null));
+        resource["change"]["after"] = json!({"id": "b", "x": objects(20_000)});
     }
-    stack.shows("the limit of 256 MiB on all values");
+    stack
 }
 
 #[test]
@@ -305,4 +300,42 @@ fn many_marked_objects_in_unchanged_resources() {
         mark(resource, json!({"x": true}));
     }
     stack.counts(1, 0);
+}
+
+/// `user` joins the id of a noisy resource to that of an edited one, which `locals` leads to as `local.far`.
+fn follows_noise_and_an_edit(mut stack: Stack, locals: &str) {
+    stack.replace("user", Some("noisyedited"));
+    let user = "triggers = { up = \"${null_resource.noisy.id}${local.far}\" }";
+    stack.block("null_resource.user", user, json!({"triggers": {"references": ["null_resource.noisy", "local.far"]}}));
+    stack.replace("noisy", Some(STAMP));
+    stack.block("null_resource.noisy", "triggers = { up = timestamp() }", json!({"triggers": {}}));
+    stack.replace("edited", Some("old"));
+    stack.block(
+        "null_resource.edited",
+        "triggers = { up = \"new\" }",
+        json!({"triggers": {"constant_value": {"up": "new"}}}),
+    );
+    stack.source += &format!("locals {{\n{locals}\n}}\n");
+    let report: Value = serde_json::from_str(&stack.run(&["report", "--format=json", "--fail-on=never"])).unwrap();
+    let plan = &report["plans"][0];
+    let user = plan["resources"].as_array().unwrap().iter().find(|it| it["address"] == "null_resource.user").unwrap();
+    assert_eq!(user["verdict"], "real");
+    assert!(plan["warnings"].to_string().contains("Evaluation reached"));
+}
+
+#[test]
+fn an_edit_past_the_limit_on_depth_is_real() {
+    let chain = lines(200, |n| format!("l{} = local.l{n}", n + 1));
+    follows_noise_and_an_edit(Stack::default(), &format!("l0 = null_resource.edited.id\n{chain}far = local.l200"));
+}
+
+#[test]
+fn an_edit_past_the_limit_on_steps_is_real() {
+    let busy = "[for a in range(1000): length([for b in range(1000): b + a if b < 0])]";
+    follows_noise_and_an_edit(Stack::default(), &format!("far = [{busy}, null_resource.edited.id][1]"));
+}
+
+#[test]
+fn an_edit_past_the_limit_on_memory_is_real() {
+    follows_noise_and_an_edit(too_large_to_keep(), "far = [acme_thing.b[*].id, null_resource.edited.id][1]");
 }

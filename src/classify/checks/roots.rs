@@ -37,6 +37,9 @@ pub(super) fn noise<'e>(cx: &Cx<'e>, case: &Case<'_, 'e>, leaf: &Leaf, marks: &[
     if let Some(why) = recurrence::newly_noisy(cx, case, leaf, marks) {
         return Opinion::real(why);
     }
+    if marks.contains(&Mark::Abandoned) {
+        return Opinion::real("Part of its expression lies past a limit, so a real change is not ruled out.");
+    }
     let is_built = marks.iter().any(|mark| matches!(mark, Mark::VolatileLookup { .. })) && TRAITS.is_artefact(leaf);
     if is_built && recurrence::is_listed(cx, case, &leaf.path) != Some(true) {
         return Opinion::real("A program gives other code or another artefact: this is a deployment.");

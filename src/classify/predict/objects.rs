@@ -27,7 +27,12 @@ impl Objects for Predictor<'_, '_> {
         let object = match (resource.mode, &resource.change.action) {
             (_, Action::NoOp) => Val::from(&resource.change.after.parse().ok()?),
             (Mode::Data, _) => self.deferred_read(change, &Values::of(&resource.change).ok()?),
-            (Mode::Managed, _) => self.pending(self.cx.finding(change)?, &Values::of(&resource.change).ok()?),
+            (Mode::Managed, _) => match (self.cx.finding(change), Values::of(&resource.change)) {
+                (Some(finding), Ok(values)) => self.pending(finding, &values),
+                // A circle of references, as a summary can seem to have.
+                (None, _) if self.cx.judged.is_begun(change) => return None,
+                _ => return Some(Val::abandoned()),
+            },
         };
         let is_list = |path: &AttrPath| schema::facts(&resource.resource_type, path).is_some_and(|facts| facts.is_list);
         let object = if resource.mode == Mode::Managed { object.with_lists(&is_list) } else { object };

@@ -45,7 +45,7 @@ impl Evaluator<'_> {
             let element = Entries::from([("key".to_owned(), key), ("value".to_owned(), value)]);
             let affordable = self.afford([]);
             self.within(vec![(iterator.to_owned(), Val::object(element))], |inner| {
-                if affordable { inner.body(content) } else { Val::unknown() }
+                if affordable { inner.body(content) } else { Val::abandoned() }
             })
         };
         match collection.pairs() {

@@ -1,4 +1,4 @@
-//! Bounds on evaluation. What lies past one is unknown.
+//! Bounds on evaluation. What lies past one is unknown, and marked as abandoned.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -71,10 +71,11 @@ impl Budget {
         self.require(weight <= HEAVIEST_VALUE, "the limit of 8 MiB on a value")
     }
 
-    /// The value, or only its marks if it is too large.
+    /// The value, or only its marks if it is too large or the steps ran out on the way to it.
     pub(super) fn admit(&self, value: Val) -> Val {
         let is_shallow = self.require(value.depth() <= DEEPEST_VALUE, "the limit of 64 levels in a value");
-        if is_shallow && self.has_room_for(value.weight()) { value } else { value.obscured() }
+        let is_whole = is_shallow && self.has_room_for(value.weight()) && !self.is_spent();
+        if is_whole { value } else { Val::abandoned().derived_from([&value]) }
     }
 }
 

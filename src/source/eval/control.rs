@@ -125,7 +125,7 @@ impl Evaluator<'_> {
         let (mut conditions, mut entries, mut weight) = (Vec::new(), Vec::new(), 0);
         for (key, value) in pairs {
             if !self.afford([]) || !self.budget().has_room_for(weight) {
-                conditions.push(collection.obscured());
+                conditions.push(Val::abandoned().derived_from([&collection]));
                 break;
             }
             let (condition, entry) = self.pass(each, key, value);

@@ -45,7 +45,7 @@ impl<'e> Evaluator<'e> {
 
     pub(crate) fn eval(&mut self, expr: &Expr) -> Val {
         let budget = self.budget();
-        let value = budget.deeper(|| budget.admit(self.eval_within_budget(expr))).unwrap_or_else(Val::unknown);
+        let value = budget.deeper(|| budget.admit(self.eval_within_budget(expr))).unwrap_or_else(Val::abandoned);
         if value.is_opaque() {
             self.suspect(Doubt::Unknown);
         }

@@ -38,6 +38,8 @@ pub(crate) enum Mark {
     Changed {
         change: ChangeId,
     },
+    /// A part that lay past a limit. It may really change.
+    Abandoned,
     /// A likely value stands in for one that is not known.
     Guess,
     /// The plan's summary stands in for an expression, which may do anything with what it refers to.

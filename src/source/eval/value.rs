@@ -159,6 +159,10 @@ impl Val {
         Data::Unknown.into()
     }
 
+    pub(crate) fn abandoned() -> Self {
+        Self::unknown().with(&[Mark::Abandoned])
+    }
+
     pub(crate) fn null() -> Self {
         Data::Null.into()
     }

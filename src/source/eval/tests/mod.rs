@@ -162,7 +162,7 @@ fn a_limit_is_named_and_keeps_the_marks() {
     {
         let environment = Nowhere(Budget::new(steps));
         let value = Evaluator::new(&environment).eval(&hcl::expression(expr));
-        assert_eq!((value.is_concrete(), value.all_marks()), (false, vec![Mark::Sensitive]));
+        assert_eq!((value.is_concrete(), value.all_marks()), (false, vec![Mark::Abandoned, Mark::Sensitive]));
         assert!(environment.0.exceeded().is_some_and(|name| name.contains(limit)), "{limit}");
     }
 }
