@@ -56,7 +56,7 @@ pub(super) fn most_objects(json: &str) -> usize {
     sum_over(json, |byte| u8::from(byte == b'{'))
 }
 
-/// Adding up in bytes lets it be vectorised.
+/// Adding up in bytes lets it be vectorised. A chunk is short enough that two for each of its bytes fit in one.
 fn sum_over(json: &str, count: impl Fn(u8) -> u8) -> usize {
     let sum = |chunk: &[u8]| chunk.iter().map(|byte| count(*byte)).sum::<u8>();
     json.as_bytes().chunks(96).map(sum).map(usize::from).sum()

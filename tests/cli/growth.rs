@@ -280,30 +280,26 @@ fn a_constant_as_large_as_a_configuration_may_be() {
     stack.counts(1, 0);
 }
 
-fn too_large_to_keep() -> Stack {
+/// A hundred instances of `acme_thing.b` that do not change, each with this many objects.
+fn unchanged_instances(each: usize) -> Stack {
     let mut stack = Stack::default();
-    stack.block("acme_thing.b", "count = 100", json!({}))["count_expression"] = json!({"constant_value": 100});
     for n in 0..100 {
         let resource = stack.update(&format!("acme_thing.b[{n}]"), json!(null), json!(null));
-        resource["change"]["after"] = json!({"id": "b", "x": objects(20_000)});
+        resource["change"]["after"] = json!({"id": "b", "x": objects(each)});
     }
     stack
 }
 
 #[test]
 fn many_marked_objects_in_unchanged_resources() {
-    let mut stack = Stack::default();
+    let mut stack = unchanged_instances(35_000);
+    stack.changes.iter_mut().for_each(|resource| mark(resource, json!({"x": true})));
     stack.update("acme_thing.a", json!({"x": 1}), json!({"x": 2}));
-    for n in 0..100 {
-        let resource = stack.update(&format!("acme_thing.b[{n}]"), json!(null), json!(null));
-        resource["change"]["after"] = json!({"x": objects(35_000)});
-        mark(resource, json!({"x": true}));
-    }
     stack.counts(1, 0);
 }
 
 /// `user` joins the id of a noisy resource to that of an edited one, which `locals` leads to as `local.far`.
-fn follows_noise_and_an_edit(mut stack: Stack, locals: &str) {
+fn follows_noise_and_an_edit(mut stack: Stack, locals: &str, limit: &str) {
     stack.replace("user", Some("noisyedited"));
     let user = "triggers = { up = \"${null_resource.noisy.id}${local.far}\" }";
     stack.block("null_resource.user", user, json!({"triggers": {"references": ["null_resource.noisy", "local.far"]}}));
@@ -320,22 +316,28 @@ fn follows_noise_and_an_edit(mut stack: Stack, locals: &str) {
     let plan = &report["plans"][0];
     let user = plan["resources"].as_array().unwrap().iter().find(|it| it["address"] == "null_resource.user").unwrap();
     assert_eq!(user["verdict"], "real");
-    assert!(plan["warnings"].to_string().contains("Evaluation reached"));
+    assert!(plan["warnings"].to_string().contains(&format!("Evaluation reached the limit {limit}")));
 }
 
 #[test]
 fn an_edit_past_the_limit_on_depth_is_real() {
     let chain = lines(200, |n| format!("l{} = local.l{n}", n + 1));
-    follows_noise_and_an_edit(Stack::default(), &format!("l0 = null_resource.edited.id\n{chain}far = local.l200"));
+    follows_noise_and_an_edit(
+        Stack::default(),
+        &format!("l0 = null_resource.edited.id\n{chain}far = local.l200"),
+        "of 160",
+    );
 }
 
 #[test]
 fn an_edit_past_the_limit_on_steps_is_real() {
     let busy = "[for a in range(1000): length([for b in range(1000): b + a if b < 0])]";
-    follows_noise_and_an_edit(Stack::default(), &format!("far = [{busy}, null_resource.edited.id][1]"));
+    follows_noise_and_an_edit(Stack::default(), &format!("far = [{busy}, null_resource.edited.id][1]"), "on steps");
 }
 
 #[test]
 fn an_edit_past_the_limit_on_memory_is_real() {
-    follows_noise_and_an_edit(too_large_to_keep(), "far = [acme_thing.b[*].id, null_resource.edited.id][1]");
+    let mut stack = unchanged_instances(20_000);
+    stack.block("acme_thing.b", "count = 100", json!({}))["count_expression"] = json!({"constant_value": 100});
+    follows_noise_and_an_edit(stack, "far = [acme_thing.b[*].id, null_resource.edited.id][1]", "of 256 MiB");
 }

@@ -27,10 +27,10 @@ impl Objects for Predictor<'_, '_> {
         let object = match (resource.mode, &resource.change.action) {
             (_, Action::NoOp) => Val::from(&resource.change.after.parse().ok()?),
             (Mode::Data, _) => self.deferred_read(change, &Values::of(&resource.change).ok()?),
-            (Mode::Managed, _) => match (self.cx.finding(change), Values::of(&resource.change)) {
-                (Some(finding), Ok(values)) => self.pending(finding, &values),
+            (Mode::Managed, _) => match self.cx.finding(change).map(|it| (it, Values::of(&resource.change))) {
+                Some((finding, Ok(values))) => self.pending(finding, &values),
                 // A circle of references, as a summary can seem to have.
-                (None, _) if self.cx.judged.is_begun(change) => return None,
+                None if self.cx.judged.is_begun(change) => return None,
                 _ => return Some(Val::abandoned()),
             },
         };
